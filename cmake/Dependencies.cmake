@@ -1,0 +1,6 @@
+# Libraries that several layers use. A library that one layer uses is found in that layer's folder.
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)

@@ -1,0 +1,1 @@
+hymet_layer(archive USES formats catalog)

@@ -1,0 +1,148 @@
+#pragma once
+
+// LMDB, as the embedded back ends use it. docs/formats/tables.md describes what is stored.
+
+#include <array>
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "catalog/catalog.hpp"
+#include "core/time.hpp"
+
+struct MDB_env;
+struct MDB_txn;
+struct MDB_cursor;
+
+namespace hymet {
+
+/// The named databases of the environment.
+enum class Shelf : std::uint8_t {
+  meta,
+  catalog,
+  datasets,
+  definitions,
+  stations,
+  log,
+  sources,
+  directory,
+  tiles,
+  unpublished,
+  tail,
+  tail_sizes,
+};
+inline constexpr std::size_t shelf_count = 12;
+
+class Database;
+
+/// A snapshot or, inside Database::write(), the commit being made. One thread uses it at a time.
+/// The views that it gives end with it, or at its next change.
+class Transaction {
+ public:
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction();
+
+  std::optional<std::string_view> get(Shelf shelf, std::string_view key) const;
+  void put(Shelf shelf, std::string_view key, std::string_view value);
+  void erase(Shelf shelf, std::string_view key);
+  void erase_prefix(Shelf shelf, std::string_view prefix);
+
+  /// The same for values that carry a checksum.
+  std::optional<std::string_view> get_sealed(Shelf shelf, std::string_view key) const;
+  void put_sealed(Shelf shelf, std::string_view key, std::string value);
+
+  /// Counts from 1, under a name in Shelf::meta.
+  std::uint64_t next_number(std::string_view counter);
+  /// The stamp of a new commit that follows revision `previous`.
+  Stamp stamp_after(Revision previous);
+
+ private:
+  friend class Database;
+  friend class Cursor;
+  Transaction(const Database& database, unsigned flags);
+  void commit();
+  unsigned handle(Shelf shelf) const;
+
+  const Database& database_;
+  MDB_txn* transaction_ = nullptr;
+};
+
+/// Walks the keys that start with a prefix. It must end before its transaction does.
+class Cursor {
+ public:
+  Cursor(const Transaction& transaction, Shelf shelf, std::string prefix);
+  Cursor(const Cursor&) = delete;
+  Cursor& operator=(const Cursor&) = delete;
+  ~Cursor();
+
+  // Each move returns whether it found a key.
+  bool first() { return seek({}); }
+  /// To the first key that is not below the prefix followed by `rest`.
+  bool seek(std::string_view rest);
+  /// To the last key that is not above it.
+  bool seek_at_or_before(std::string_view rest);
+  bool next();
+  bool previous();
+
+  std::string_view key() const { return key_; }
+  std::string_view key_after_prefix() const { return key_.substr(prefix_.size()); }
+  std::string_view value() const { return value_; }
+  /// The value of a record that carries a checksum, once verified.
+  std::string_view sealed_value() const;
+
+ private:
+  bool move(int operation, std::string_view key = {});
+
+  MDB_cursor* cursor_ = nullptr;
+  Shelf shelf_;
+  std::string prefix_;
+  std::string_view key_;
+  std::string_view value_;
+};
+
+/// Any number of threads and processes may share a folder, with one Database in each process.
+class Database {
+ public:
+  static constexpr std::uint64_t format_version = 1;
+
+  /// Creates the folder if need be, and refuses one in a newer format.
+  Database(const std::filesystem::path& folder, const Clock& clock);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  const std::filesystem::path& folder() const { return folder_; }
+
+  Transaction read() const;
+
+  /// Makes what `job` does durable, or nothing if it throws. Jobs that wait together share one
+  /// transaction and its syncs. If one of them throws, the others are run again without it, so a
+  /// job must be repeatable, and may run on another caller's thread.
+  void write(const std::function<void(Transaction&)>& job);
+
+ private:
+  friend class Transaction;
+  struct Writer;
+
+  void open_environment();
+  bool open_shelves(unsigned flags);
+  void commit_group(const std::vector<Writer*>& group);
+
+  std::filesystem::path folder_;
+  const Clock& clock_;
+  std::unique_ptr<MDB_env, void (*)(MDB_env*)> environment_;
+  std::array<unsigned, shelf_count> handles_{};
+
+  std::mutex queue_mutex_;  // guards the two below
+  std::vector<Writer*> queue_;
+  bool committing_ = false;
+};
+
+}  // namespace hymet

@@ -1,0 +1,25 @@
+#include "catalog/station.hpp"
+
+#include <algorithm>
+
+namespace hymet {
+
+const StationPeriod& Station::period_at(Time time) const {
+  const auto later = std::ranges::upper_bound(periods, time, {}, &StationPeriod::from);
+  return later == periods.begin() ? *later : *(later - 1);
+}
+
+StationDirectory::StationDirectory(std::vector<Station> stations) : stations_(std::move(stations)) {
+  std::ranges::sort(stations_, {}, &Station::id);
+  for (std::size_t i = 0; i < stations_.size(); ++i) {
+    by_name_.emplace(stations_[i].id, i);
+    for (const std::string& alias : stations_[i].aliases) by_name_.emplace(alias, i);
+  }
+}
+
+const Station* StationDirectory::find(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : &stations_[found->second];
+}
+
+}  // namespace hymet

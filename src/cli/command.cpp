@@ -1,0 +1,88 @@
+#include "cli/command.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+
+#include "cli/progress_bar.hpp"
+#include "core/checksum.hpp"
+#include "core/file.hpp"
+
+namespace hymet::cli {
+namespace {
+
+void copy(Stream& data, const File& out) {
+  std::string piece;
+  for (bool more = true; more; piece.clear()) {
+    more = data.read(piece);
+    out.write(piece);
+  }
+}
+
+File standard_output() { return {dup(STDOUT_FILENO), "standard output"}; }
+
+/// Writes beside the target and renames, so that a failure leaves no half-written file.
+void replace_file(Stream& data, const std::filesystem::path& target) {
+  const std::filesystem::path partial =
+      target.parent_path() / fmt::format(".hymet-{}.tmp", to_hex(random_bytes(6)));
+  const File file = File::open(partial, O_WRONLY | O_CREAT | O_EXCL, 0666);
+  try {
+    if (exists(target)) permissions(partial, status(target).permissions());
+    copy(data, file);
+    rename(partial, target);
+  } catch (...) {
+    unlink(partial.c_str());
+    throw;
+  }
+}
+
+}  // namespace
+
+Store& Invocation::store(Opening opening) {
+  if (!store_) store_ = opener_(store_folder_, opening);
+  return *store_;
+}
+
+Progress& Invocation::progress() {
+  if (isatty(STDERR_FILENO) == 0) return Progress::silent();
+  if (!progress_) progress_ = std::make_unique<ProgressBar>();
+  return *progress_;
+}
+
+std::string Invocation::user() {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> buffer{};
+  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
+  return found != nullptr ? found->pw_name : std::to_string(geteuid());
+}
+
+void Invocation::emit(Stream& data) {
+  if (output_path.empty() || output_path == "-") {
+    progress_.reset();
+    return copy(data, standard_output());
+  }
+  if (std::filesystem::exists(output_path) && !std::filesystem::is_regular_file(output_path)) {
+    return copy(data, File::open(output_path, O_WRONLY));
+  }
+  replace_file(data, std::filesystem::weakly_canonical(output_path));
+}
+
+void Invocation::emit(std::string_view data) {
+  emit(*make_stream([data](std::string& out) {
+    out += data;
+    return false;
+  }));
+}
+
+void Invocation::report(std::string_view text, std::string_view json) {
+  progress_.reset();
+  const std::string_view lines = wants_json ? json : text;
+  fmt::print(wants_json ? stdout : stderr, "{}{}", lines, lines.ends_with('\n') ? "" : "\n");
+}
+
+}  // namespace hymet::cli

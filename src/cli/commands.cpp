@@ -1,0 +1,10 @@
+#include "cli/commands.hpp"
+
+namespace hymet::cli {
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands;
+  return commands;
+}
+
+}  // namespace hymet::cli

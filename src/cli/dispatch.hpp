@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+
+namespace hymet::cli {
+
+/// Runs one command line and returns its exit status: 0 done, 1 failed, 2 wrong usage.
+int run(const std::vector<std::string>& words, const StoreOpener& opener);
+
+}  // namespace hymet::cli

@@ -1,0 +1,46 @@
+#include "core/checksum.hpp"
+
+#include <fmt/format.h>
+#include <sys/random.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <cerrno>
+#include <span>
+#include <utility>
+
+#include "core/bytes.hpp"
+
+namespace hymet {
+
+std::uint32_t checksum(std::string_view bytes) {
+  return static_cast<std::uint32_t>(XXH3_64bits(bytes.data(), bytes.size()));
+}
+
+void seal(std::string& bytes, std::size_t start) {
+  put_fixed(bytes, checksum(std::string_view(bytes).substr(start)));
+}
+
+std::string_view unseal(std::string_view sealed, std::string_view what) {
+  constexpr std::size_t size = sizeof(std::uint32_t);
+  if (sealed.size() >= size) {
+    const std::string_view bytes = sealed.substr(0, sealed.size() - size);
+    if (checksum(bytes) == load_fixed<std::uint32_t>(bytes.end())) return bytes;
+  }
+  throw_damaged(fmt::format("the checksum of {} does not match", what));
+}
+
+std::string random_bytes(std::size_t count) {
+  std::string bytes(count, '\0');
+  if (std::cmp_not_equal(getrandom(bytes.data(), count, 0), count)) {
+    throw_system_error(errno, "get random bytes");
+  }
+  return bytes;
+}
+
+std::string to_hex(std::string_view bytes) {
+  const std::span octets(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  return fmt::format("{:02x}", fmt::join(octets, ""));
+}
+
+}  // namespace hymet

@@ -1,0 +1,29 @@
+#include "core/error.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <system_error>
+
+namespace hymet {
+
+void throw_system_error(int error_number, std::string_view action) {
+  const std::string cause =
+      fmt::format("cannot {}: {}", action, std::generic_category().message(error_number));
+  switch (error_number) {
+    case ENOSPC:
+    case EDQUOT:
+      throw Error(Fault::no_space, cause, "Free some disk space and try again.");
+    case ENOENT:
+      throw Error(Fault::not_found, cause, "Check the path.");
+    default:
+      throw Error(Fault::unavailable, cause);
+  }
+}
+
+void throw_damaged(std::string_view what) {
+  throw Error(Fault::damaged, fmt::format("stored data is damaged: {}", what),
+              "Check the disk, and restore the store from a copy.");
+}
+
+}  // namespace hymet

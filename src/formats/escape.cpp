@@ -1,0 +1,46 @@
+#include "formats/escape.hpp"
+
+#include <fmt/core.h>
+
+#include <iterator>
+
+namespace hymet {
+namespace {
+
+/// Apostrophes that the text already starts with are looked past, so the guard is reversible.
+bool needs_formula_guard(std::string_view text) {
+  const auto first = text.find_first_not_of('\'');
+  return first != std::string_view::npos &&
+         std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;
+}
+
+}  // namespace
+
+void append_csv_text(std::string& out, std::string_view text) {
+  // Semicolons and tabs separate fields in some spreadsheets, and '#' starts a comment line.
+  const bool in_quotes = text.find_first_of(",;\t\"\r\n") != std::string_view::npos ||
+                         text.starts_with(' ') || text.starts_with('#') || text.ends_with(' ');
+  if (in_quotes) out += '"';
+  if (needs_formula_guard(text)) out += '\'';
+  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
+  if (in_quotes) out += '"';
+}
+
+std::string_view strip_formula_guard(std::string_view field) {
+  return field.starts_with('\'') && needs_formula_guard(field) ? field.substr(1) : field;
+}
+
+void append_json_text(std::string& out, std::string_view text) {
+  out += '"';
+  for (const char c : text) {
+    if (static_cast<unsigned char>(c) < ' ') {
+      fmt::format_to(std::back_inserter(out), "\\u{:04x}", static_cast<int>(c));
+      continue;
+    }
+    if (c == '"' || c == '\\') out += '\\';
+    out += c;
+  }
+  out += '"';
+}
+
+}  // namespace hymet

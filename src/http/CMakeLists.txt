@@ -1,0 +1,1 @@
+hymet_layer(http USES service)

@@ -1,0 +1,1 @@
+hymet_layer(observations USES formats catalog)

@@ -1,0 +1,1 @@
+hymet_layer(service USES observations archive)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/limits.hpp"
+
+namespace hymet {
+
+/// Everything that a store's hymet.toml can say.
+struct Config {
+  Limits limits;
+  /// Names that a server answers to, besides its own addresses.
+  std::vector<std::string> hosts;
+};
+
+}  // namespace hymet
