@@ -1,6 +1,6 @@
 # Compiler and linker settings shared by every target.
 
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -fvect-cost-model=dynamic -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -fvect-cost-model -DNDEBUG")
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 endif()

@@ -1,0 +1,53 @@
+# Each target first installs what it lacks, from the lists in scripts/requirements.
+
+BIN := .venv/bin
+CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.hpp')
+
+.PHONY: all demo test sanitize lint format bench clean test-programs
+.NOTPARALLEL:
+
+all:
+	@scripts/install build
+	@test -f build/build.ninja || cmake --preset release -DHYMET_TESTS=OFF
+	cmake --build build --target hymet
+
+demo: all
+	build/hymet demo
+
+test-programs:
+	@scripts/install build test
+	cmake --preset release -DHYMET_TESTS=ON
+	cmake --build build --target hymet unit_tests
+
+test: test-programs
+	ctest --test-dir build --output-on-failure --parallel $(shell nproc)
+	$(BIN)/pytest tests/e2e
+
+sanitize:
+	@scripts/install build test
+	cmake --preset sanitize
+	cmake --build build/sanitize --target hymet unit_tests
+	ctest --test-dir build/sanitize --output-on-failure --parallel $(shell nproc)
+	HYMET_PROGRAM=$(CURDIR)/build/sanitize/hymet $(BIN)/pytest tests/e2e
+
+lint: test-programs
+	@scripts/install lint
+	@clang-format-19 --dry-run --Werror $(CXX_FILES)
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/python scripts/tidy.py build
+
+format:
+	@scripts/install lint
+	@clang-format-19 -i $(CXX_FILES)
+	$(BIN)/ruff check --select I --fix
+	$(BIN)/ruff format
+
+# For example: make bench ARGS='--rows 500000 --files 5000'
+bench: all
+	@scripts/install bench
+	$(BIN)/python -m bench $(ARGS)
+
+clean:
+	rm -rf build
