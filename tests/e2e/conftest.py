@@ -1,11 +1,17 @@
 """Fixtures that drive the built program as a user does."""
 
 import csv
+import http.client
 import io
 import json
 import os
+import re
 import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
 
@@ -60,9 +66,110 @@ class Hymet:
         return path
 
 
+@dataclass
+class Answer:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    @property
+    def text(self):
+        return self.body.decode()
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+
+class Server:
+    """A command that serves, such as `serve` or `demo`, on a free loopback port."""
+
+    def __init__(self, hymet, *words):
+        self.hymet = hymet
+        self.secret = None
+        descriptor, name = tempfile.mkstemp(suffix=".log", dir=hymet.folder)
+        self.log_path = Path(name)
+        self.process = subprocess.Popen(
+            [hymet.program, *map(str, words), "--listen", "127.0.0.1:0"],
+            cwd=hymet.folder,
+            env=hymet.env,
+            stdout=descriptor,
+            stderr=descriptor,
+        )
+        os.close(descriptor)
+        while not (found := re.search(r"Listening on (http://127.0.0.1:(\d+))\n", self.log)):
+            assert self.process.poll() is None, self.log
+            time.sleep(0.005)
+        self.url, self.port = found[1], int(found[2])
+
+    @property
+    def log(self):
+        """All that it has printed."""
+        return self.log_path.read_text()
+
+    @property
+    def writer(self):
+        """The header of a write token, named `writer-PORT`."""
+        if self.secret is None:
+            self.secret = self.hymet("token", "create", f"writer-{self.port}", "--scope", "write")
+        return {"Authorization": f"Bearer {self.secret.strip()}"}
+
+    def connect(self):
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)
+
+    def request(self, method, path, body=None, *, headers=None, status=200, **parameters):
+        """Sends no token unless `headers` has one. Write `from_` for the parameter `from`."""
+        query = urlencode({name.rstrip("_"): value for name, value in parameters.items()}, True)
+        connection = self.connect()
+        try:
+            content = body.encode() if isinstance(body, str) else body
+            connection.request(method, f"{path}?{query}" if query else path, content, headers or {})
+            response = connection.getresponse()
+            answer = Answer(response.status, response.headers, response.read())
+        finally:
+            connection.close()
+        assert status in (None, answer.status), (answer.status, answer.body[:2000])
+        return answer
+
+    def get(self, path, **rest):
+        return self.request("GET", path, **rest)
+
+    def write(self, method, path, body=None, *, headers=None, **rest):
+        """A request with a write token."""
+        return self.request(method, path, body, headers=self.writer | (headers or {}), **rest)
+
+    def stop(self):
+        """Asks it to stop, and returns its exit status."""
+        self.process.terminate()
+        try:
+            return self.process.wait(timeout=60)
+        finally:
+            self.process.kill()
+
+
 @pytest.fixture
 def hymet(tmp_path):
     return Hymet(tmp_path)
+
+
+@pytest.fixture
+def start_server(hymet):
+    """Starts `hymet serve`, or the command given. Each must stop cleanly after the test."""
+    started = []
+
+    def start(*words):
+        started.append(Server(hymet, *(words or ["serve"])))
+        return started[-1]
+
+    yield start
+    statuses = [server.stop() for server in started]
+    assert not any(statuses), [server.log for server in started]
+
+
+@pytest.fixture
+def server(start_server):
+    """A server of the `hymet` fixture's store."""
+    return start_server()
 
 
 @pytest.fixture(scope="session")
