@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "app/config.hpp"
+#include "archive/pack_writer.hpp"
 #include "backends/embedded/database.hpp"
 #include "backends/embedded/lmdb_catalog.hpp"
+#include "backends/embedded/pack_folder.hpp"
 #include "core/error.hpp"
 #include "core/file.hpp"
 #include "core/text.hpp"
@@ -21,11 +24,14 @@ std::unique_ptr<Store> open_store(const std::filesystem::path& folder, Opening o
   auto store = std::make_unique<Store>();
   store->folder = folder;
   store->scratch = folder / "scratch";
+  store->config = read_config(folder / "hymet.toml");
   store->clock = &clock;
 
   const auto database = std::make_shared<Database>(folder / "tables", clock);
   create_private_folder(store->scratch);
   store->catalog = std::make_unique<LmdbCatalog>(database);
+  store->packs = std::make_unique<PackFolder>(folder / "packs");
+  store->pack_writer = std::make_shared<PackWriter>(*store->catalog, *store->packs);
   return store;
 }
 

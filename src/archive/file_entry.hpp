@@ -8,6 +8,7 @@
 
 #include "core/origin.hpp"
 #include "core/time.hpp"
+#include "formats/avro_codec.hpp"
 
 namespace hymet {
 
@@ -34,6 +35,7 @@ struct FileFacts {
 /// Blocks that follow one another in a pack, each holding the next piece of a file.
 struct Extent {
   std::string pack;
+  AvroCodec codec = AvroCodec::null;
   std::uint64_t offset = 0;
   std::vector<std::uint32_t> block_lengths;
 };

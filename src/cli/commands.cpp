@@ -4,6 +4,7 @@ namespace hymet::cli {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
+  add_file_commands(commands);
   return commands;
 }
 

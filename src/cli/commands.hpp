@@ -7,5 +7,6 @@
 namespace hymet::cli {
 
 // Each adds the commands of the file with its name.
+void add_file_commands(std::vector<Command>& commands);
 
 }  // namespace hymet::cli

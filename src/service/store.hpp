@@ -3,12 +3,15 @@
 #include <filesystem>
 #include <memory>
 
+#include "archive/pack_store.hpp"
 #include "catalog/catalog.hpp"
 #include "core/time.hpp"
 #include "observations/table.hpp"
 #include "service/config.hpp"
 
 namespace hymet {
+
+class PackWriter;
 
 /// An open store: what the operations in this folder act on, and all that the command line and
 /// HTTP know of the back ends. Safe to share between threads. Open one for each process.
@@ -21,6 +24,8 @@ struct Store {
 
   // Later members may use earlier ones.
   std::unique_ptr<Catalog> catalog;
+  std::unique_ptr<PackStore> packs;
+  std::shared_ptr<PackWriter> pack_writer;
   std::unique_ptr<Table> table;
 };
 

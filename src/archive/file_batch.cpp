@@ -1,0 +1,168 @@
+#include "archive/file_batch.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "archive/entries.hpp"
+#include "archive/file_format.hpp"
+#include "archive/file_hash.hpp"
+#include "archive/file_name.hpp"
+#include "core/text.hpp"
+#include "formats/avro.hpp"
+
+namespace hymet {
+namespace {
+
+constexpr std::size_t batch_bytes = std::size_t{16} << 20;
+constexpr std::size_t batch_files = 8192;
+
+[[noreturn]] void throw_changed(std::string_view name) {
+  throw BadFile(Error(Fault::conflict, in_quotes(name) + " changed while it was being read",
+                      "Add it again once its writer has finished."));
+}
+
+}  // namespace
+
+void check_name(std::string_view name, const Limits& limits) {
+  if (name.size() > limits.file_name_bytes) {
+    throw BadFile(Error(Fault::too_large,
+                        fmt::format("the name {} has {} bytes, and the limit file_name_bytes is {}",
+                                    in_quotes(name), name.size(), limits.file_name_bytes),
+                        "Shorten it, or raise the limit under [limits] in hymet.toml."));
+  }
+  if (const std::string_view fault = name_fault(name); !fault.empty()) {
+    throw BadFile(Error(Fault::usage,
+                        fmt::format("{} cannot name a file: {}", in_quotes(name), fault),
+                        "Use a plain relative path, such as radar/2024/scan.png."));
+  }
+}
+
+void FileBatch::add(std::string name, std::string_view bytes, const FileClaims& claims) {
+  add_pieces(std::move(name), bytes.size(), claims,
+             [bytes](std::uint64_t offset) { return bytes.substr(offset, piece_bytes); });
+}
+
+void FileBatch::add(std::string name, const File& file, std::uint64_t size,
+                    const FileClaims& claims) {
+  add_pieces(std::move(name), size, claims, [&](std::uint64_t offset) {
+    const std::size_t length = std::min(size - offset, piece_bytes);
+    // One byte more than the last piece should have shows whether the file has grown.
+    const std::size_t asked = offset + length == size ? length + 1 : length;
+    if (piece_.size() < asked) piece_.resize(asked);
+    std::size_t got = 0;
+    try {
+      got = file.read_at(offset, {piece_.data(), asked});
+    } catch (const Error& error) {
+      throw BadFile(error);
+    }
+    if (got != length) throw_changed(file.name());
+    return std::string_view(piece_.data(), length);
+  });
+}
+
+void FileBatch::add_pieces(std::string name, std::uint64_t size, const FileClaims& claims,
+                           const PieceReader& read) {
+  check_name(name, context_.limits);
+  if (size > context_.limits.file_bytes) {
+    throw BadFile(Error(Fault::too_large,
+                        fmt::format("{} has {} bytes, and the limit file_bytes is {}",
+                                    in_quotes(name), size, context_.limits.file_bytes),
+                        "Raise the limit under [limits] in hymet.toml."));
+  }
+  PendingFile pending;
+  FileFacts& file = pending.entry;
+  file.name = std::move(name);
+  file.size = size;
+
+  // Every record carries the whole file's hash, so a large file is read twice. The first reading
+  // also saves appending one that has not changed.
+  if (size > piece_bytes) {
+    FileHasher hasher;
+    for (std::uint64_t offset = 0; offset < size; offset += piece_bytes) {
+      const std::string_view piece = read(offset);
+      hasher.add(piece);
+      context_.progress.advance(piece.size() / 2);
+    }
+    file.hash = hasher.hash();
+  }
+  const std::string_view first = read(0);
+  if (size <= piece_bytes) {
+    file.hash = hash_of(first);
+    context_.progress.advance(size / 2);
+  }
+
+  std::optional<FileEntry> current;
+  context_.writer.catalog().read(
+      Space::files, [&](const CatalogView& view) { current = find_entry(view, file.name); });
+  if (current && current->hash == file.hash) {
+    context_.progress.advance(size - size / 2);
+    return context_.on_stored(*current, FileOutcome::unchanged);
+  }
+  file.received = context_.clock.now();
+  if (current) file.received = std::max(file.received, current->received + 1);
+  file.format = detect_format(file.name, first);
+  Placement placement = apply_rules(context_.rules, claims, file);
+  pending.series = std::move(placement.series);
+  pending.codec = placement.codec.value_or(AvroCodec::deflate);
+
+  files_.push_back(std::move(pending));
+  try {
+    encode_pieces(placement.codec, first, read);
+  } catch (const BadFile&) {
+    files_.pop_back();
+    throw;
+  }
+  files_.back().is_whole = true;
+  if (is_full()) flush();
+}
+
+void FileBatch::encode_pieces(std::optional<AvroCodec> codec, std::string_view first,
+                              const PieceReader& read) {
+  const std::uint64_t size = files_.back().entry.size;
+  const FileHash hash = files_.back().entry.hash;
+  if (size <= piece_bytes) return encode(codec, {0, hash, first});
+  FileHasher hasher;
+  for (std::uint64_t offset = 0; offset < size; offset += piece_bytes) {
+    const std::string_view piece = offset == 0 ? first : read(offset);
+    hasher.add(piece);
+    // Without its last piece, what was appended of a changed file can never pass for a file.
+    if (offset + piece.size() == size && hasher.hash() != hash) {
+      throw_changed(files_.back().entry.name);
+    }
+    if (offset != 0 && is_full()) flush();
+    encode(codec, {offset, hash_of(piece), piece});
+  }
+}
+
+void FileBatch::encode(std::optional<AvroCodec> codec, const Piece& piece) {
+  PendingFile& file = files_.back();
+  record_.clear();
+  put_record(record_, file.entry, piece);
+  const std::size_t start = blocks_.size();
+  if (!codec && looks_compressed(piece.bytes)) {
+    deflate_verbatim(record_, blocks_);
+  } else {
+    avro_compress(file.codec, record_, blocks_);
+  }
+  frame_avro_block(blocks_, start, 1);
+  file.blocks.push_back({start, blocks_.size() - start});
+  context_.progress.advance(piece.bytes.size() - piece.bytes.size() / 2);
+}
+
+bool FileBatch::is_full() const {
+  return blocks_.size() >= batch_bytes || files_.size() >= batch_files;
+}
+
+void FileBatch::flush() {
+  if (files_.empty()) return;
+  context_.writer.commit({blocks_, files_});
+  blocks_.clear();
+  for (PendingFile& file : files_) {
+    if (file.is_whole) context_.on_stored(file.entry, file.outcome);
+    file.blocks.clear();
+  }
+  std::erase_if(files_, [](const PendingFile& file) { return file.is_whole; });
+}
+
+}  // namespace hymet

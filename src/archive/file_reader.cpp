@@ -1,0 +1,65 @@
+#include "archive/file_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "archive/pack_record.hpp"
+#include "core/text.hpp"
+#include "formats/avro.hpp"
+
+namespace hymet {
+
+FileReader::FileReader(const PackStore& packs, FileEntry file, std::uint64_t first,
+                       std::uint64_t count)
+    : packs_(packs),
+      file_(std::move(file)),
+      next_(std::min(first, file_.size)),
+      end_(next_ + std::min(count, file_.size - next_)) {
+  for (std::uint64_t piece = 0; piece < next_ / piece_bytes; ++piece) pass_block();
+}
+
+const Extent& FileReader::extent() const { return file_.extents.at(extent_); }
+
+void FileReader::pass_block() {
+  offset_in_extent_ += extent().block_lengths[block_];
+  if (++block_ < extent().block_lengths.size()) return;
+  ++extent_;
+  block_ = 0;
+  offset_in_extent_ = 0;
+}
+
+std::string_view FileReader::read_piece(std::uint64_t offset) {
+  constexpr std::size_t room_for_facts = 512;
+  const std::uint64_t size = std::min(piece_bytes, file_.size - offset);
+  stored_.resize(extent().block_lengths[block_]);
+  packs_.read(extent().pack, extent().offset + offset_in_extent_, stored_);
+  ByteReader in(stored_);
+  const PackRecord record = read_record(avro_expand(
+      extent().codec, read_avro_block(in).data, size + file_.name.size() + room_for_facts, plain_));
+  if (record.file.hash != file_.hash || record.piece.offset != offset ||
+      record.piece.bytes.size() != size) {
+    throw_damaged("the record belongs to another file");
+  }
+  return record.piece.bytes;
+}
+
+bool FileReader::read(std::string& out) {
+  if (next_ == end_) return false;
+  try {
+    const std::uint64_t within = next_ % piece_bytes;
+    const std::string_view bytes = read_piece(next_ - within).substr(within, end_ - next_);
+    out += bytes;
+    next_ += bytes.size();
+  } catch (const Error& error) {
+    throw Error(
+        error.fault(),
+        fmt::format("cannot read {} from byte {} of pack {}: {}", in_quotes(file_.name),
+                    extent().offset + offset_in_extent_, in_quotes(extent().pack), error.what()),
+        error.remedy());
+  }
+  pass_block();
+  return next_ < end_;
+}
+
+}  // namespace hymet

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "archive/file_entry.hpp"
+#include "archive/pack_store.hpp"
+#include "core/stream.hpp"
+
+namespace hymet {
+
+/// A range of a file's bytes, with one ranged read for each piece. A piece is given out only once
+/// it has matched its hash and been found to belong at that place in that file.
+class FileReader final : public Stream {
+ public:
+  /// The range is cut to the file's size.
+  FileReader(const PackStore& packs, FileEntry file, std::uint64_t first, std::uint64_t count);
+
+  bool read(std::string& out) override;
+
+ private:
+  const Extent& extent() const;
+  void pass_block();
+  std::string_view read_piece(std::uint64_t offset);
+
+  const PackStore& packs_;
+  FileEntry file_;
+  std::uint64_t next_;  ///< This and end_ are offsets in the file.
+  std::uint64_t end_;
+  // The block that holds next_.
+  std::size_t extent_ = 0;
+  std::size_t block_ = 0;
+  std::uint64_t offset_in_extent_ = 0;
+  std::string stored_;
+  std::string plain_;
+};
+
+}  // namespace hymet

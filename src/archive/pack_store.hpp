@@ -1,0 +1,46 @@
+#pragma once
+
+// The seam under packs: files that only grow. It knows nothing of what they hold.
+//
+// - Bytes that append() has returned from are durable, and never change.
+// - A failed append may have added any part of its bytes, to any of its packs. It is never tried
+//   again: the caller sees from length() that the pack is not as committed, and starts another.
+// - Paths are relative, with `/` between folders. None leaves the store, by dots or by links.
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hymet {
+
+struct PackAppend {
+  std::string path;
+  /// The length that the pack must have beforehand; 0 creates it, and its folders.
+  std::uint64_t expected_length = 0;
+  std::vector<std::string_view> pieces;
+};
+
+/// Safe to share between threads and processes.
+class PackStore {
+ public:
+  virtual ~PackStore() = default;
+
+  /// The name in this node's packs, to which no other node appends.
+  virtual std::string_view node() const = 0;
+  /// Runs `work` while no other thread or process of this node does. Appends belong inside it.
+  /// This lock is taken before the catalogue's.
+  virtual void exclusively(const std::function<void()>& work) = 0;
+
+  /// 0 if there is no such pack.
+  virtual std::uint64_t length(std::string_view path) const = 0;
+  /// Appends to different packs, and makes them all durable. A pack whose length is not the
+  /// expected one is left alone, and is Fault::unavailable.
+  virtual void append(std::span<const PackAppend> appends) = 0;
+  /// Fills `out` from `offset` on. A pack that is missing or too short is Fault::damaged.
+  virtual void read(std::string_view path, std::uint64_t offset, std::span<char> out) const = 0;
+};
+
+}  // namespace hymet

@@ -1,0 +1,160 @@
+#include "archive/pack_writer.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <unordered_map>
+
+#include "archive/entries.hpp"
+#include "archive/pack_record.hpp"
+#include "core/checksum.hpp"
+#include "formats/avro.hpp"
+
+namespace hymet {
+namespace {
+
+/// One pack of a series, as the catalogue has it.
+struct Part {
+  std::uint32_t number = 0;
+  AvroCodec codec = AvroCodec::null;
+  std::string marker;
+  std::uint64_t length = 0;
+};
+
+/// Lays out one commit's appends, over the packs that its files go to.
+class AppendPlan {
+ public:
+  AppendPlan(const PackStore& packs, std::uint64_t part_bytes)
+      : packs_(packs), part_bytes_(part_bytes) {}
+
+  /// Gives the file's blocks their place, and notes it in the file's entry.
+  void place(const CatalogView& view, PendingFile& file, std::string_view bytes) {
+    const auto [found, is_new] = open_.try_emplace({file.series, file.codec});
+    OpenPart& open = found->second;
+    if (is_new) begin(view, file, open);
+    PackAppend& append = appends_[open.append];
+    Extent& extent =
+        file.entry.extents.emplace_back(Extent{append.path, file.codec, open.part.length});
+    for (const auto [start, size] : file.blocks) {
+      append.pieces.insert(append.pieces.end(), {bytes.substr(start, size), open.part.marker});
+      extent.block_lengths.push_back(static_cast<std::uint32_t>(size + avro_marker_bytes));
+      open.part.length += extent.block_lengths.back();
+    }
+  }
+
+  std::span<const PackAppend> appends() const { return appends_; }
+
+  void put_lengths(CatalogEdit& edit) const {
+    for (const auto& [series, open] : open_) {
+      std::string key = parts_prefix(series.first);
+      put_ordered(key, ~open.part.number);
+      std::string value(1, static_cast<char>(open.part.codec));
+      value += open.part.marker;
+      put_varint(value, open.part.length);
+      edit.put(key, value);
+    }
+  }
+
+ private:
+  struct OpenPart {
+    Part part;
+    std::string header;
+    std::size_t append = 0;
+  };
+
+  std::string parts_prefix(std::string_view series) const {
+    return fmt::format("p{}_{}{}", series, packs_.node(), '\0');
+  }
+
+  std::string path_of(std::string_view series, std::uint32_t number) const {
+    return fmt::format("{}_{}_{:04}.avro", series, packs_.node(), number);
+  }
+
+  /// Continues the series' last part with this codec if it is as committed, else starts a part.
+  void begin(const CatalogView& view, const PendingFile& file, OpenPart& open) {
+    std::uint32_t& highest = highest_parts_[file.series];
+    std::optional<Part> last;
+    const std::string prefix = parts_prefix(file.series);
+    view.scan(prefix, {}, [&](std::string_view key, std::string_view value) {
+      ByteReader in(value);
+      Part part{~ByteReader(key.substr(prefix.size())).ordered<std::uint32_t>(),
+                static_cast<AvroCodec>(in.fixed<std::uint8_t>()),
+                std::string(in.bytes(avro_marker_bytes)), in.varint()};
+      highest = std::max(highest, part.number);
+      if (part.codec == file.codec) last = std::move(part);
+      return !last;
+    });
+    open.append = appends_.size();
+    if (last && last->length < part_bytes_ &&
+        packs_.length(path_of(file.series, last->number)) == last->length) {
+      open.part = *last;
+      appends_.push_back({path_of(file.series, last->number), last->length});
+      return;
+    }
+    // A crash can leave parts that the catalogue never heard of.
+    ++highest;
+    while (packs_.length(path_of(file.series, highest)) != 0) ++highest;
+    const std::string marker = random_bytes(avro_marker_bytes);
+    open.header = pack_header(file.codec, marker);
+    open.part = {highest, file.codec, marker, open.header.size()};
+    appends_.push_back({path_of(file.series, highest), 0, {open.header}});
+  }
+
+  const PackStore& packs_;
+  std::uint64_t part_bytes_;
+  std::map<std::pair<std::string_view, AvroCodec>, OpenPart> open_;
+  std::map<std::string_view, std::uint32_t> highest_parts_;
+  std::vector<PackAppend> appends_;
+};
+
+/// Decides outcomes against the catalogue and the files before them in the same commit.
+class Judge {
+ public:
+  FileOutcome judge(const CatalogView& view, PendingFile& file) {
+    const std::optional<FileEntry> stored = find_entry(view, file.entry.name);
+    const FileEntry* current = stored ? &*stored : nullptr;
+    const auto earlier = newest_.find(file.entry.name);
+    if (earlier != newest_.end()) current = earlier->second;
+    if (current != nullptr && current->hash == file.entry.hash) {
+      file.entry = *current;
+      return FileOutcome::unchanged;
+    }
+    if (current == nullptr || version_key(file.entry) < version_key(*current)) {
+      newest_[file.entry.name] = &file.entry;
+    }
+    return current != nullptr ? FileOutcome::new_version : FileOutcome::added;
+  }
+
+ private:
+  std::unordered_map<std::string_view, const FileEntry*> newest_;
+};
+
+}  // namespace
+
+void PackWriter::commit(PendingFiles pending) {
+  queue_.run(pending, [this](auto group) { packs_.exclusively([&] { commit_alone(group); }); });
+}
+
+void PackWriter::commit_alone(std::span<PendingFiles* const> group) {
+  AppendPlan plan(packs_, part_bytes_);
+  std::vector<const FileEntry*> entries;
+  catalog_.read(Space::files, [&](const CatalogView& view) {
+    Judge judge;
+    for (const PendingFiles* pending : group) {
+      for (PendingFile& file : pending->files) {
+        if (file.is_whole) file.outcome = judge.judge(view, file);
+        if (file.outcome == FileOutcome::unchanged) continue;
+        plan.place(view, file, pending->bytes);
+        if (file.is_whole) entries.push_back(&file.entry);
+      }
+    }
+  });
+  if (plan.appends().empty()) return;
+  packs_.append(plan.appends());
+  catalog_.write(Space::files, [&](CatalogEdit& edit) {
+    plan.put_lengths(edit);
+    put_entries(edit, entries);
+  });
+}
+
+}  // namespace hymet

@@ -1,0 +1,138 @@
+#include "backends/embedded/pack_folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/uio.h>
+
+#include <cerrno>
+#include <climits>
+
+#include "archive/file_name.hpp"
+#include "core/error.hpp"
+
+namespace hymet {
+namespace {
+
+constexpr std::size_t most_open_packs = 128;
+
+File open_root(const std::filesystem::path& folder) {
+  create_private_folder(folder);
+  return File::open(folder, O_RDONLY | O_DIRECTORY);
+}
+
+/// Held until the file is closed. Each holder opens it anew, so threads exclude one another too.
+File lock(const File& folder, std::string_view name) {
+  File file = open_in(folder, name, O_RDWR | O_CREAT);
+  while (flock(file.descriptor(), LOCK_EX) != 0) {
+    if (errno != EINTR) throw_system_error(errno, "lock the packs");
+  }
+  return file;
+}
+
+/// Writes the pieces a megabyte or so at a time, and sets the disk to work on each meanwhile.
+void write_pieces(const File& pack, std::uint64_t offset,
+                  std::span<const std::string_view> pieces) {
+  constexpr std::size_t stride = 1U << 20;
+  std::vector<iovec> vectors;
+  while (!pieces.empty()) {
+    std::size_t size = 0;
+    vectors.clear();
+    for (const std::string_view piece : pieces) {
+      vectors.push_back({const_cast<char*>(piece.data()), piece.size()});
+      size += piece.size();
+      if (size >= stride || vectors.size() == IOV_MAX) break;
+    }
+    const auto start = static_cast<off_t>(offset);
+    const ssize_t result =
+        pwritev(pack.descriptor(), vectors.data(), static_cast<int>(vectors.size()), start);
+    if (result < 0 && errno != EINTR) {
+      const int error_number = errno;
+      throw_system_error(error_number, "write " + in_quotes(pack.name()));
+    }
+    // After a short write, the rest either follows or tells why it cannot.
+    auto written = static_cast<std::size_t>(std::max<ssize_t>(result, 0));
+    for (const std::string_view piece : pieces.first(vectors.size())) {
+      if (written < piece.size()) pack.write_at(offset + written, piece.substr(written));
+      written -= std::min(written, piece.size());
+      offset += piece.size();
+    }
+    pieces = pieces.subspan(vectors.size());
+    sync_file_range(pack.descriptor(), start, static_cast<off_t>(size), SYNC_FILE_RANGE_WRITE);
+  }
+}
+
+}  // namespace
+
+PackFolder::PackFolder(const std::filesystem::path& folder) : root_(open_root(folder)) {}
+
+void PackFolder::exclusively(const std::function<void()>& work) {
+  // flock is not fair: a bulk writer could take it back for ever. Whoever is next in line holds
+  // the queue, so the last holder has to wait behind it.
+  const File held = [this] {
+    const File place = lock(root_, ".queue");
+    return lock(root_, ".lock");
+  }();
+  work();
+}
+
+std::optional<File> PackFolder::open_existing(std::string_view path) const {
+  try {
+    return open_in(open_parent(root_, path, MissingFolder::fail), base_name(path), O_RDONLY);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::not_found) throw;
+    return std::nullopt;
+  }
+}
+
+std::uint64_t PackFolder::length(std::string_view path) const {
+  const std::optional<File> pack = open_existing(path);
+  return pack ? pack->size() : 0;
+}
+
+void PackFolder::append(std::span<const PackAppend> appends) {
+  while (!appends.empty()) {
+    // Writing several before syncing any lets them share the disk's and the journal's work.
+    const auto group = appends.first(std::min(appends.size(), most_open_packs));
+    appends = appends.subspan(group.size());
+    std::vector<File> packs;
+    for (const PackAppend& append : group) {
+      const bool is_new = append.expected_length == 0;
+      const File folder =
+          open_parent(root_, append.path,
+                      is_new ? MissingFolder::create_private_and_durable : MissingFolder::fail);
+      const File& pack = packs.emplace_back(
+          open_in(folder, base_name(append.path), is_new ? O_WRONLY | O_CREAT : O_WRONLY));
+      if (const std::uint64_t found = pack.size(); found != append.expected_length) {
+        throw Error(Fault::unavailable,
+                    fmt::format("{} has {} bytes where {} were expected", in_quotes(pack.name()),
+                                found, append.expected_length),
+                    "Make sure that nothing but hymet writes there, and try again.");
+      }
+      write_pieces(pack, append.expected_length, append.pieces);
+    }
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      packs[i].sync();
+      if (group[i].expected_length != 0) continue;
+      sync_folder(std::filesystem::path(packs[i].name()).parent_path());
+    }
+  }
+}
+
+std::shared_ptr<const File> PackFolder::reader(std::string_view path) const {
+  {
+    const std::scoped_lock guard(readers_mutex_);
+    if (const auto found = readers_.find(path); found != readers_.end()) return found->second;
+  }
+  std::optional<File> pack = open_existing(path);
+  if (!pack) throw_damaged("the pack is missing");
+  const std::scoped_lock guard(readers_mutex_);
+  if (readers_.size() >= most_open_packs) readers_.erase(readers_.begin());
+  return readers_[std::string(path)] = std::make_shared<File>(std::move(*pack));
+}
+
+void PackFolder::read(std::string_view path, std::uint64_t offset, std::span<char> out) const {
+  if (reader(path)->read_at(offset, out) != out.size()) throw_damaged("the pack ends too soon");
+}
+
+}  // namespace hymet
