@@ -30,6 +30,7 @@ std::unique_ptr<Store> open_store(const std::filesystem::path& folder, Opening o
   const auto database = std::make_shared<Database>(folder / "tables", clock);
   create_private_folder(store->scratch);
   store->catalog = std::make_unique<LmdbCatalog>(database);
+  store->stations = std::make_unique<Stations>(*store->catalog);
   store->packs = std::make_unique<PackFolder>(folder / "packs");
   store->pack_writer = std::make_shared<PackWriter>(*store->catalog, *store->packs);
   return store;

@@ -4,9 +4,18 @@
 
 namespace hymet {
 
-const StationPeriod& Station::period_at(Time time) const {
-  const auto later = std::ranges::upper_bound(periods, time, {}, &StationPeriod::from);
-  return later == periods.begin() ? *later : *(later - 1);
+Time StationPeriod::start(const Zone& zone) const {
+  if (from == Time::earliest() || !from.is_date()) return from;
+  const Micros midnight = zone.to_utc(from.micros()).earlier;
+  return midnight == from.micros() ? from : Time::instant(midnight);
+}
+
+const StationPeriod& Station::period_at(Time time, const Zone& zone) const {
+  const auto later =
+      std::partition_point(periods.begin() + 1, periods.end(), [&](const StationPeriod& period) {
+        return (time.is_date() ? period.from : period.start(zone)) <= time;
+      });
+  return *(later - 1);
 }
 
 StationDirectory::StationDirectory(std::vector<Station> stations) : stations_(std::move(stations)) {

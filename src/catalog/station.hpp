@@ -9,6 +9,7 @@
 #include "core/decimal.hpp"
 #include "core/text.hpp"
 #include "core/time.hpp"
+#include "core/zone.hpp"
 
 namespace hymet {
 
@@ -25,10 +26,16 @@ struct StationAttributes {
   bool operator==(const StationAttributes&) const = default;
 };
 
-/// Lasts from `from`, an instant or Time::earliest(), until the next period starts.
+/// Lasts from `from`, an instant, a date or Time::earliest(), until the next period starts.
 struct StationPeriod {
   Time from = Time::earliest();
   StationAttributes attributes;
+
+  /// `from`, for comparing with rows' times: a date begins at midnight in `zone`. Give the
+  /// dataset's zone, or UTC where its rows are all dates.
+  Time start(const Zone& zone) const;
+
+  bool operator==(const StationPeriod&) const = default;
 };
 
 struct Station {
@@ -37,7 +44,10 @@ struct Station {
   /// In time order, and never empty. The first also stands for the times before it.
   std::vector<StationPeriod> periods;
 
-  const StationPeriod& period_at(Time time) const;
+  /// The period of a row's time, given its dataset's zone.
+  const StationPeriod& period_at(Time time, const Zone& zone = {}) const;
+
+  bool operator==(const Station&) const = default;
 };
 
 /// Every station of a store at one moment of writing. Immutable.

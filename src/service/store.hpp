@@ -5,6 +5,7 @@
 
 #include "archive/pack_store.hpp"
 #include "catalog/catalog.hpp"
+#include "catalog/stations.hpp"
 #include "core/time.hpp"
 #include "observations/table.hpp"
 #include "service/config.hpp"
@@ -24,6 +25,7 @@ struct Store {
 
   // Later members may use earlier ones.
   std::unique_ptr<Catalog> catalog;
+  std::unique_ptr<Stations> stations;
   std::unique_ptr<PackStore> packs;
   std::shared_ptr<PackWriter> pack_writer;
   std::unique_ptr<Table> table;

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "catalog/stations.hpp"
+#include "observations/load.hpp"
+#include "observations/table.hpp"
+
+namespace hymet {
+
+/// What a load's rows say about their stations. Columns such as `Lat`, `经度` or `Station_Name`
+/// stay elements of the dataset, and fill in the stations' dated attributes as well.
+///
+/// Use station() for Load::station(). Call recognise() whenever the definition has gained
+/// elements, gather() beside each Load::add(), and finish() before the commit.
+class StationColumns {
+ public:
+  /// `load` must outlive this.
+  StationColumns(Load& load, const Stations& stations);
+
+  /// The load's number for a station written by its id or any alias. Safe from any thread, but
+  /// takes a lock: cache it.
+  StationNumber station(std::string_view name) const;
+
+  /// Finds the station columns among the load's elements, and sets their Element::axis. It must
+  /// not run during a gather().
+  void recognise();
+
+  /// Safe from any thread, and free where there are no station columns.
+  void gather(const Batch& rows);
+
+  /// Sets Load::edit_stations, if the rows have anything to say. It does not refer to this.
+  void finish(const Table& table);
+
+ private:
+  struct Recognised {
+    Attribute attribute;
+    ColumnId id;
+    Decimal factor;  ///< Turns a height into metres.
+  };
+  /// One station's values in one column, thinned out whenever they have doubled.
+  struct Track {
+    std::vector<Sighting> sightings;
+    std::size_t thinned_size = 0;
+  };
+  using Tracks = std::unordered_map<StationNumber, Track>;
+
+  void gather(const Batch& rows, const Recognised& recognised, const std::vector<bool>& nowhere);
+  void add_following_rows(const Table& table, const Recognised& recognised, StationNumber number,
+                          std::vector<Sighting>& sightings) const;
+
+  Load& load_;
+  std::shared_ptr<const StationDirectory> directory_;
+  std::vector<Recognised> recognised_;
+  std::mutex mutex_;                                  // guards tracks_
+  std::array<Tracks, all_attributes.size()> tracks_;  // by Attribute
+};
+
+}  // namespace hymet
