@@ -1,0 +1,1 @@
+"""Times hymet beside its peers. docs/benchmarks.md describes the method."""

@@ -1,0 +1,1 @@
+"""The databases that hymet is compared with."""

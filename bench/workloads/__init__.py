@@ -1,0 +1,1 @@
+"""What is measured. Each workload yields the rows of the report."""
