@@ -88,6 +88,11 @@ std::strong_ordering compare(Cell a, const TextPool& a_texts, Cell b, const Text
   const auto by_kind = kind_order(a, a_number.has_value()) <=> kind_order(b, b_number.has_value());
   if (by_kind != 0) return by_kind;
   if (a_number && b_number && *a_number != *b_number) return *a_number <=> *b_number;
+  if (a_number && (a.is_pooled() || b.is_pooled())) {
+    // They may still differ past the digits that a Decimal holds, where spellings order by size.
+    const auto by_spelling = value_text(a, a_texts) <=> value_text(b, b_texts);
+    if (by_spelling != 0) return a_number->mantissa() < 0 ? 0 <=> by_spelling : by_spelling;
+  }
   if (a.is_pooled() && b.is_pooled()) return a_texts.entry(a) <=> b_texts.entry(b);
   return state_of(a, a_texts) <=> state_of(b, b_texts);
 }

@@ -51,7 +51,8 @@ std::optional<std::int64_t> scan_date(Scanner& in) {
 
 std::optional<Micros> scan_time_of_day(Scanner& in) {
   const auto next_part = [&in] { return in.skip_one_of(":") || in.at_digit(); };
-  const int hour = in.number(1, 2);
+  // Straight after the date, one digit is more likely a slip than an hour.
+  const int hour = in.number(in.skip_one_of("Tt _") ? 1 : 2, 2);
   const int minute = next_part() ? in.number(2, 2) : 0;
   const bool has_seconds = next_part();
   const int second = has_seconds ? in.number(2, 2) : 0;
@@ -102,7 +103,6 @@ std::optional<WrittenTime> parse_time(std::string_view text) {
   if (!days) return std::nullopt;
   WrittenTime time{*days * micros_per_day};
   if (in.rest().empty()) return time;
-  in.skip_one_of("Tt _");
   const auto time_of_day = scan_time_of_day(in);
   if (!time_of_day) return std::nullopt;
   time.local += *time_of_day;
@@ -144,7 +144,9 @@ std::optional<Micros> parse_duration(std::string_view text) {
     const auto digits = std::min(text.find_first_not_of("0123456789"), text.size());
     const auto end = std::min(text.find_first_of("0123456789", digits), text.size());
     const auto count = parse_count(text.substr(0, digits));
-    const std::string name = lower_case(text.substr(digits, end - digits));
+    const std::string_view written = text.substr(digits, end - digits);
+    if (written == "M") return std::nullopt;  // a month to some, and a minute to others
+    const std::string name = lower_case(written);
     const auto* unit = std::ranges::find(duration_units, name, [](auto u) { return u.first; });
     if (!count || unit == duration_units.end()) return std::nullopt;
     if (std::cmp_greater(*count, (longest - total) / unit->second)) return std::nullopt;
