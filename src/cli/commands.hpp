@@ -8,5 +8,7 @@ namespace hymet::cli {
 
 // Each adds the commands of the file with its name.
 void add_file_commands(std::vector<Command>& commands);
+void add_serve_commands(std::vector<Command>& commands);
+void add_token_commands(std::vector<Command>& commands);
 
 }  // namespace hymet::cli

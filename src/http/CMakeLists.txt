@@ -1,1 +1,2 @@
-hymet_layer(http USES service)
+find_package(Boost 1.81 REQUIRED CONFIG)
+hymet_layer(http USES service LIBRARIES Boost::headers)

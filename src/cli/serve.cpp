@@ -1,0 +1,78 @@
+#include "cli/serve.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+
+#include "cli/commands.hpp"
+#include "core/error.hpp"
+#include "core/time_text.hpp"
+#include "http/api.hpp"
+#include "http/transport/server.hpp"
+
+namespace hymet::cli {
+namespace {
+
+/// A descriptor that SIGINT and SIGTERM make readable, instead of ending the process.
+File catch_stop_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  const int descriptor = signalfd(-1, &signals, SFD_CLOEXEC);
+  if (descriptor < 0) throw_system_error(errno, "wait for signals");
+  return {descriptor, "signals"};
+}
+
+/// The usual soft limit, 1,024, is below the limit on connections.
+void allow_all_descriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void log(std::string_view line) {
+  const std::string time = format_time(Time::instant(Clock::system().now()));
+  // A log that cannot be written is no reason to stop serving.
+  (void)std::fputs(fmt::format("{} {}\n", time, line).c_str(), stderr);
+}
+
+void run_serve(Invocation& call) { serve(call.store(Opening::create), call.options); }
+
+}  // namespace
+
+void serve(Store& store, const Options& options,
+           const std::function<void(const std::string& url)>& on_listening) {
+  http::Listener listener(options.text(listen_option.name).value_or("127.0.0.1:8470"));
+  allow_all_descriptors();
+  (void)std::signal(SIGPIPE, SIG_IGN);
+  const File stop = catch_stop_signals();
+  http::Site site{http::make_api(store, {listener.host(), listener.address()}), store.config.limits,
+                  log};
+
+  fmt::print(stderr, "Listening on {}\n", listener.url());
+  if (!http::is_loopback_address(listener.address())) {
+    fmt::print(stderr, "This is not loopback, so reads need a token too: see 'hymet token'.\n");
+  }
+  if (on_listening) on_listening(listener.url());
+  (void)std::fflush(stdout);
+  http::run_server(std::move(listener), site, stop.descriptor());
+}
+
+void add_serve_commands(std::vector<Command>& commands) {
+  commands.push_back({"serve",
+                      "",
+                      "Serve the store over HTTP",
+                      "hymet serve --listen 127.0.0.1:8470",
+                      {listen_option},
+                      Prints::other,
+                      run_serve});
+}
+
+}  // namespace hymet::cli

@@ -1,0 +1,156 @@
+#include "http/api.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "formats/listing.hpp"
+#include "http/problem.hpp"
+#include "http/routes/route.hpp"
+#include "http/url.hpp"
+
+namespace hymet::http {
+namespace {
+
+const std::vector<Route>& all_routes();
+
+Response index(Call& /*call*/) {
+  Listing listing(Format::json, {"method", "path", "summary"});
+  for (const Route& route : all_routes()) {
+    listing.text(route.method).text(route.pattern).text(route.summary);
+  }
+  listing.finish(R"("name":"hymet")");
+  std::string json;
+  listing.move_to(json);
+  return json_response(Status::ok, std::move(json));
+}
+
+Response health(Call& call) {
+  constexpr std::uintmax_t least_room = 1 << 20;
+  call.store.catalog->read(Space::tokens, [](const CatalogView& view) { view.stamp(); });
+  if (std::filesystem::space(call.store.scratch).available < least_room) {
+    throw Error(Fault::unavailable, "the store's disk is full", "Free some disk space.");
+  }
+  return json_response(Status::ok, R"({"status":"ok"})");
+}
+
+const std::vector<Route>& all_routes() {
+  static const std::vector<Route> routes = [] {
+    std::vector<Route> all{
+        {"GET", "/", "List the routes", Access::read, {}, index},
+        {"GET", "/healthz", "Say whether the store is usable", Access::anyone, {}, health}};
+    add_file_routes(all);
+    return all;
+  }();
+  return routes;
+}
+
+/// If the path fits the pattern, what it has in place of the name.
+std::optional<std::string_view> match(std::string_view pattern, std::string_view path) {
+  const std::size_t open = pattern.find('{');
+  if (open == std::string_view::npos) {
+    return pattern == path ? std::optional(std::string_view()) : std::nullopt;
+  }
+  if (!path.starts_with(pattern.substr(0, open))) return std::nullopt;
+  path.remove_prefix(open);
+  const std::string_view name = pattern.ends_with("...}") ? path : path.substr(0, path.find('/'));
+  const bool fits = path.substr(name.size()) == pattern.substr(pattern.find('}') + 1);
+  return fits && !name.empty() ? std::optional(name) : std::nullopt;
+}
+
+/// The pattern, with the path's own segment for its name, so that the two can be compared.
+std::string filled_in(std::string_view pattern, std::string_view path) {
+  const std::vector<std::string_view> given = split(path, '/');
+  std::vector<std::string_view> segments = split(pattern, '/');
+  for (std::size_t i = 0; i < std::min(segments.size(), given.size()); ++i) {
+    if (segments[i].starts_with('{') && !given[i].empty()) segments[i] = given[i];
+  }
+  return fmt::to_string(fmt::join(segments, "/"));
+}
+
+std::string suggest_path(std::string_view path) {
+  // A route that the path merely starts with is left out, unless only a slash follows it.
+  std::vector<std::string> known;
+  for (const Route& route : all_routes()) {
+    std::string candidate = filled_in(route.pattern, path);
+    if (!path.starts_with(candidate) || candidate.size() + 1 == path.size()) {
+      known.push_back(std::move(candidate));
+    }
+  }
+  return suggest(path, known) + " GET / lists the routes.";
+}
+
+[[noreturn]] void refuse_route(const Request& request) {
+  std::vector<std::string_view> methods;
+  for (const Route& route : all_routes()) {
+    if (!match(route.pattern, request.path)) continue;
+    methods.push_back(route.method);
+    if (route.method == "GET") methods.emplace_back("HEAD");
+  }
+  if (methods.empty()) {
+    throw Error(Fault::not_found, fmt::format("there is no route {}", in_quotes(request.path)),
+                suggest_path(request.path));
+  }
+  const std::string allowed = fmt::to_string(fmt::join(methods, ", "));
+  throw Refusal(Status::method_not_allowed,
+                fmt::format("{} does not take the method {}", in_quotes(request.path),
+                            in_quotes(request.method)),
+                fmt::format("Use one of {}.", allowed), Fields().add("Allow", allowed));
+}
+
+class Api {
+ public:
+  Api(Store& store, const Binding& binding)
+      : store_(store),
+        guard_(store, binding),
+        queries_(store.config.limits.running_queries),
+        writes_(store.config.limits) {}
+
+  Response answer(const Request& request) {
+    const std::string_view method =
+        request.method == "HEAD" ? std::string_view("GET") : request.method;
+    for (const Route& route : all_routes()) {
+      if (route.method != method) continue;
+      if (const auto name = match(route.pattern, request.path))
+        return follow(route, request, *name);
+    }
+    guard_.admit(request, Access::anyone);
+    refuse_route(request);
+  }
+
+ private:
+  Response follow(const Route& route, const Request& request, std::string_view name) {
+    std::string user = guard_.admit(request, route.access);
+    Call call{request,
+              store_,
+              writes_,
+              percent_decoded(name),
+              parse_query(request.query, route.parameters),
+              std::move(user)};
+    if (route.cost != Cost::query) return route.answer(call);
+
+    // A query holds its memory, and so its turn, until its last piece has been produced.
+    Budget::Share turn = queries_.wait_for(1);
+    Response response = route.answer(call);
+    response.body = make_stream([turn = std::move(turn), body = std::move(response.body)](
+                                    std::string& out) { return body->read(out); });
+    return response;
+  }
+
+  Store& store_;
+  Guard guard_;
+  Budget queries_;
+  WriteQueue writes_;
+};
+
+}  // namespace
+
+Handler make_api(Store& store, const Binding& binding) {
+  return [api = std::make_shared<Api>(store, binding)](const Request& request) {
+    return api->answer(request);
+  };
+}
+
+}  // namespace hymet::http

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/options.hpp"
+#include "http/guard.hpp"
+#include "http/message.hpp"
+#include "http/upload.hpp"
+#include "service/reply.hpp"
+#include "service/store.hpp"
+
+namespace hymet::http {
+
+/// A request that has been admitted to a route.
+struct Call {
+  const Request& request;
+  Store& store;
+  WriteQueue& writes;
+  std::string name;  ///< What the path has in place of `{name}`, decoded.
+  Options options;
+  std::string user;  ///< The name of the caller's token, if any.
+};
+
+/// A `query` counts towards the limit running_queries.
+enum class Cost : std::uint8_t { slight, query };
+
+struct Route {
+  std::string_view method;  ///< GET answers HEAD too.
+  /// `{name}` stands for one segment, and `{name...}` for all the rest.
+  std::string_view pattern;
+  std::string_view summary;
+  Access access;
+  std::vector<OptionSpec> parameters;
+  Response (*answer)(Call&);
+  Cost cost = Cost::slight;
+};
+
+inline std::vector<OptionSpec> specs(std::span<const OptionSpec> options) {
+  return {options.begin(), options.end()};
+}
+
+inline Response respond(Reply reply) {
+  return make_response(Status::ok, reply.media_type, std::move(reply.body));
+}
+
+inline Response respond(Report report) { return json_response(Status::ok, std::move(report.json)); }
+
+// Each adds the routes of the file with its name.
+void add_file_routes(std::vector<Route>& routes);
+
+}  // namespace hymet::http

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <string_view>
+
+#include "core/limits.hpp"
+#include "http/message.hpp"
+#include "http/transport/socket.hpp"
+
+namespace hymet::http {
+
+/// What all of a server's connections share.
+struct Site {
+  Handler handler;
+  Limits limits;
+  /// Hears of the server's own failures, a line at a time, from any thread.
+  std::function<void(std::string_view)> log;
+  /// Once set, each connection ends after its present request.
+  std::atomic<bool> is_stopping = false;
+  /// Set as each request ends, for whoever wants to notice a lull.
+  std::atomic<bool> has_worked = false;
+};
+
+/// Answers a connection's requests until it ends, on the caller's thread.
+void serve_connection(Socket& socket, Site& site);
+
+/// Answers with a failure before any request has been read, without waiting on the client.
+void turn_away(Socket& socket, const std::exception& failure);
+
+}  // namespace hymet::http

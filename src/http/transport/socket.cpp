@@ -1,0 +1,142 @@
+#include "http/transport/socket.hpp"
+
+#include <fmt/core.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <memory>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "http/url.hpp"
+
+namespace hymet::http {
+namespace {
+
+template <class Value>
+void set_option(const File& socket, int level, int name, const Value& value) {
+  setsockopt(socket.descriptor(), level, name, &value, sizeof value);
+}
+
+/// A socket's own IP address and port.
+std::pair<std::string, std::string> own_address(const File& socket) {
+  sockaddr_storage storage{};
+  auto* address = reinterpret_cast<sockaddr*>(&storage);
+  socklen_t size = sizeof storage;
+  getsockname(socket.descriptor(), address, &size);
+  std::array<char, NI_MAXHOST> host{};
+  std::array<char, NI_MAXSERV> port{};
+  getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(),
+              NI_NUMERICHOST | NI_NUMERICSERV);
+  // An IPv6 socket shows IPv4 addresses behind this prefix.
+  constexpr std::string_view mapped = "::ffff:";
+  const bool is_mapped = std::string_view(host.data()).starts_with(mapped);
+  return {host.data() + (is_mapped ? mapped.size() : 0), port.data()};
+}
+
+}  // namespace
+
+std::optional<std::size_t> Socket::receive(std::span<char> buffer, milliseconds patience) {
+  if (patience.count() <= 0) return std::nullopt;
+  if (patience != receive_patience_) {
+    const timeval limit{patience.count() / 1000, patience.count() % 1000 * 1000};
+    set_option(file_, SOL_SOCKET, SO_RCVTIMEO, limit);
+    receive_patience_ = patience;
+  }
+  while (true) {
+    const ssize_t count = recv(file_.descriptor(), buffer.data(), buffer.size(), 0);
+    if (count > 0) return count;
+    if (count < 0 && errno == EAGAIN) return std::nullopt;
+    if (count == 0 || errno != EINTR) throw Disconnected();
+  }
+}
+
+void Socket::send(std::initializer_list<std::string_view> pieces, milliseconds patience) {
+  std::array<iovec, 4> parts{};
+  std::size_t left = 0;
+  msghdr message{.msg_iov = parts.data()};
+  for (const std::string_view piece : pieces) {
+    parts.at(message.msg_iovlen++) = {const_cast<char*>(piece.data()), piece.size()};
+    left += piece.size();
+  }
+  while (left > 0) {
+    const ssize_t count = sendmsg(file_.descriptor(), &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (count < 0) {
+      pollfd room{.fd = file_.descriptor(), .events = POLLOUT};
+      const auto wait = static_cast<int>(std::min(patience, milliseconds(INT_MAX)).count());
+      if (errno != EAGAIN || poll(&room, 1, wait) == 0) throw Disconnected();
+      continue;
+    }
+    auto sent = static_cast<std::size_t>(count);
+    left -= sent;
+    for (iovec& part : parts) {
+      const std::size_t done = std::min(sent, part.iov_len);
+      part = {static_cast<char*>(part.iov_base) + done, part.iov_len - done};
+      sent -= done;
+    }
+  }
+}
+
+void Socket::stop_receiving() const { shutdown(file_.descriptor(), SHUT_RD); }
+
+void Socket::stop_sending() const { shutdown(file_.descriptor(), SHUT_WR); }
+
+void Socket::reset_on_close(bool resets) const {
+  set_option(file_, SOL_SOCKET, SO_LINGER, linger{resets ? 1 : 0, 0});
+}
+
+std::string Socket::local_address() const { return own_address(file_).first; }
+
+Listener::Listener(std::string_view address) {
+  const auto [host, port] = split_authority(address);
+  if (host.empty() || parse_count(port).value_or(UINT64_MAX) > UINT16_MAX) {
+    throw Error(Fault::usage,
+                fmt::format("--listen {} is not a host and a port", in_quotes(address)),
+                "Write 127.0.0.1:8470 for this machine alone, or 0.0.0.0:8470 for the network.");
+  }
+  host_ = host;
+  const std::string action = fmt::format("listen on {}", in_quotes(address));
+  const addrinfo wanted{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (const int failure = getaddrinfo(host_.c_str(), std::string(port).c_str(), &wanted, &found)) {
+    throw Error(Fault::usage, fmt::format("cannot {}: {}", action, gai_strerror(failure)),
+                "Give one of this machine's names or addresses.");
+  }
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, freeaddrinfo);
+
+  file_ = {socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), host_};
+  if (descriptor() < 0) throw_system_error(errno, action);
+  set_option(file_, SOL_SOCKET, SO_REUSEADDR, 1);
+  set_option(file_, IPPROTO_TCP, TCP_NODELAY, 1);  // Connections inherit it.
+  if (bind(descriptor(), found->ai_addr, found->ai_addrlen) == 0 &&
+      listen(descriptor(), SOMAXCONN) == 0) {
+    return;
+  }
+  if (errno != EADDRINUSE) throw_system_error(errno, action);
+  throw Error(Fault::unavailable, fmt::format("cannot {}: the port is in use", action),
+              "Choose another with --listen; port 0 takes any free one.");
+}
+
+std::string Listener::address() const { return own_address(file_).first; }
+
+std::string Listener::url() const {
+  const auto [host, port] = own_address(file_);
+  return host.find(':') == std::string::npos ? fmt::format("http://{}:{}", host, port)
+                                             : fmt::format("http://[{}]:{}", host, port);
+}
+
+std::optional<Socket> Listener::accept() const {
+  const int accepted = accept4(descriptor(), nullptr, nullptr, SOCK_CLOEXEC);
+  if (accepted >= 0) return Socket(File(accepted, {}));
+  if (errno == EAGAIN || errno == ECONNABORTED || errno == EINTR) return std::nullopt;
+  throw_system_error(errno, "accept a connection");
+}
+
+}  // namespace hymet::http

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "core/file.hpp"
+
+namespace hymet::http {
+
+using std::chrono::milliseconds;
+using Deadline = std::chrono::steady_clock::time_point;
+
+inline milliseconds time_until(Deadline deadline) {
+  return std::chrono::ceil<milliseconds>(deadline - std::chrono::steady_clock::now());
+}
+
+/// The peer has gone or has stopped reading, so there is nobody to answer.
+struct Disconnected : std::runtime_error {
+  Disconnected() : std::runtime_error("the client has gone") {}
+};
+
+/// A TCP connection whose calls block, each for a limited time. One thread uses it, but any may
+/// call the stop_ functions, which wake that thread.
+class Socket {
+ public:
+  explicit Socket(File file) : file_(std::move(file)) {}
+
+  /// The count of bytes received, or nothing if none came in time. Throws Disconnected at the end.
+  std::optional<std::size_t> receive(std::span<char> buffer, milliseconds patience);
+  /// Sends up to four pieces as one. Throws Disconnected if the peer takes nothing for `patience`.
+  void send(std::initializer_list<std::string_view> pieces, milliseconds patience);
+
+  void stop_receiving() const;
+  void stop_sending() const;
+  /// Whether closing is a reset, which a peer cannot take for the end of what was being sent.
+  void reset_on_close(bool resets) const;
+
+  std::string local_address() const;
+
+ private:
+  File file_;
+  milliseconds receive_patience_{0};
+};
+
+class Listener {
+ public:
+  /// `address` is HOST:PORT, with an IPv6 host in brackets. Port 0 takes any free one.
+  explicit Listener(std::string_view address);
+
+  /// The host as it was given, without brackets.
+  const std::string& host() const { return host_; }
+  /// The IP address that is bound.
+  std::string address() const;
+  /// Such as `http://127.0.0.1:8470`.
+  std::string url() const;
+
+  int descriptor() const { return file_.descriptor(); }
+  /// A connection, if one is waiting.
+  std::optional<Socket> accept() const;
+
+ private:
+  std::string host_;
+  File file_{-1, {}};
+};
+
+}  // namespace hymet::http

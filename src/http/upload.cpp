@@ -1,0 +1,71 @@
+#include "http/upload.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "http/problem.hpp"
+
+namespace hymet::http {
+namespace {
+
+constexpr std::uint64_t most_in_memory = 1 << 20;
+
+void check_size(std::uint64_t size, const Limits& limits) {
+  if (size <= limits.file_bytes) return;
+  throw Error(Fault::too_large,
+              fmt::format("the body passes the limit file_bytes, which is {}", limits.file_bytes),
+              "Send it in parts, or raise the limit under [limits] in hymet.toml.");
+}
+
+/// Such a body would be stored with its wrapping, or as if a part were the whole.
+void check_unwrapped(const Fields& fields) {
+  const std::string encoding = lower_case(fields.find("Content-Encoding").value_or("identity"));
+  std::string cause;
+  if (encoding != "identity") cause = "has the Content-Encoding " + in_quotes(encoding);
+  if (fields.find("Content-Range")) cause = "is a range";
+  if (lower_case(fields.find("Content-Type").value_or("")).starts_with("multipart/")) {
+    cause = "is a multipart form";
+  }
+  if (cause.empty()) return;
+  throw Refusal(Status::unsupported_media_type, "the body " + cause,
+                "Send the whole file's own bytes, as curl's --data-binary @FILE does.");
+}
+
+Budget::Share admit(const Request& request, const Limits& limits, WriteQueue& queue) {
+  check_size(request.body_length.value_or(0), limits);
+  check_unwrapped(request.fields);
+  const std::uint64_t held = std::min(request.body_length.value_or(most_in_memory), most_in_memory);
+  if (auto place = queue.waiting.try_draw(held)) return std::move(*place);
+  throw Refusal(Status::too_many_requests,
+                fmt::format("waiting writes have reached the limit queued_write_bytes, which is {}",
+                            limits.queued_write_bytes),
+                "Nothing was stored. Send it again in a moment.", Fields().add("Retry-After", "1"));
+}
+
+}  // namespace
+
+Upload::Upload(const Request& request, const Store& store, WriteQueue& queue)
+    : queue_(queue), place_(admit(request, store.config.limits, queue)) {
+  for (bool more = true; more;) {
+    more = request.body->read(bytes_);
+    check_size(size_ + bytes_.size(), store.config.limits);
+    if (!file_ && bytes_.size() > most_in_memory) file_ = File::temporary(store.scratch);
+    if (!file_) continue;
+    file_->write_at(size_, bytes_);
+    size_ += bytes_.size();
+    bytes_.clear();
+  }
+  size_ += bytes_.size();
+}
+
+Budget::Share Upload::wait_for_turn() {
+  if (file_) place_.resize(size_);
+  Budget::Share turn = queue_.loading.wait_for(std::min(size_, WriteQueue::largest_turn));
+  if (file_) place_.resize(0);
+  return turn;
+}
+
+}  // namespace hymet::http

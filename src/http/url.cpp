@@ -1,0 +1,103 @@
+#include "http/url.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <vector>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "core/time_text.hpp"
+
+namespace hymet::http {
+namespace {
+
+std::string replaced(std::string_view text, char old_character, char new_character) {
+  std::string result(text);
+  std::ranges::replace(result, old_character, new_character);
+  return result;
+}
+
+std::string form_decoded(std::string_view text) {
+  return percent_decoded(replaced(text, '+', ' '));
+}
+
+std::string decode_value(std::string_view option, std::string_view encoded) {
+  const std::size_t plus = encoded.rfind('+');
+  if (plus == std::string_view::npos || option.ends_with("tz")) return percent_decoded(encoded);
+  // After a date alone, the plus stands for the space before the time of day.
+  const std::string before = form_decoded(encoded.substr(0, plus));
+  const auto time = parse_time(trimmed(before));
+  const bool lacks_offset = time && time->has_time_of_day && !time->offset;
+  const std::string after = percent_decoded(encoded.substr(plus + 1));
+  const std::string with_offset = before + '+' + after;
+  return lacks_offset && parse_time(with_offset) ? with_offset : before + ' ' + after;
+}
+
+[[noreturn]] void refuse_parameter(std::string_view name, std::span<const OptionSpec> known) {
+  std::vector<std::string> names;
+  for (const OptionSpec& spec : known) names.push_back(replaced(spec.name, '-', '_'));
+  throw Error(Fault::usage, fmt::format("unknown parameter {}", in_quotes(name)),
+              names.empty() ? "This route takes none." : suggest(name, names));
+}
+
+}  // namespace
+
+Authority split_authority(std::string_view authority) {
+  Authority parts{authority, {}};
+  const std::size_t colon = authority.rfind(':');
+  if (colon != std::string_view::npos && !authority.ends_with(']')) {
+    parts = {authority.substr(0, colon), authority.substr(colon + 1)};
+  }
+  if (parts.host.starts_with('[') && parts.host.ends_with(']')) {
+    parts.host = parts.host.substr(1, parts.host.size() - 2);
+  }
+  return parts;
+}
+
+std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  decoded.reserve(text.size());
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    unsigned char byte = 0;
+    const char* digits = text.data() + at + 1;
+    const bool is_escape = text[at] == '%' && text.size() - at > 2 &&
+                           std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    decoded += is_escape ? static_cast<char>(byte) : text[at];
+    if (is_escape) at += 2;
+  }
+  return decoded;
+}
+
+std::string percent_encoded(std::string_view text, std::string_view kept) {
+  std::string encoded;
+  for (const char c : text) {
+    if (is_letter(c) || is_digit(c) || c == '-' || c == '.' || c == '_' || c == '~' ||
+        kept.find(c) != std::string_view::npos) {
+      encoded += c;
+    } else {
+      encoded += fmt::format("%{:02X}", static_cast<unsigned char>(c));
+    }
+  }
+  return encoded;
+}
+
+Options parse_query(std::string_view query, std::span<const OptionSpec> known) {
+  Options options;
+  for (const std::string_view parameter : split(query, '&')) {
+    if (parameter.empty()) continue;
+    const std::size_t equals = std::min(parameter.find('='), parameter.size());
+    const std::string name = form_decoded(parameter.substr(0, equals));
+    std::string option = replaced(name, '_', '-');
+    if (std::ranges::find(known, option, &OptionSpec::name) == known.end()) {
+      refuse_parameter(name, known);
+    }
+    std::string value =
+        decode_value(option, parameter.substr(std::min(equals + 1, parameter.size())));
+    options.add(std::move(option), std::move(value));
+  }
+  return options;
+}
+
+}  // namespace hymet::http
