@@ -10,14 +10,14 @@ import pytest
 CONTENT = random.Random(2).randbytes(3 << 20)
 
 
-@pytest.mark.parametrize("name", ["雨量/7月 a+b%.csv", "a?b#c;d=e&f", 'say "hi"', "a/b/c/rows"])
+@pytest.mark.parametrize("name", ["雨量/7月 a+b%.csv", "a?b#c;d=e&f", 'say "hi"', "a/b\r\nc: d"])
 def test_a_name_is_the_same_for_commands_and_servers(hymet, server, name):
     path = f"/v1/files/{quote(name)}"
     assert server.write("PUT", path, "bytes", status=201).json["name"] == name
     assert hymet("files", "get", name) == server.get(path).text == "bytes"
 
 
-@pytest.mark.parametrize("name", ["../a", "a/%2e%2e/%2e%2e/b", "/etc/a", "a%00b", "a%0d%0ab"])
+@pytest.mark.parametrize("name", ["../a", "a/%2e%2e/%2e%2e/b", "/etc/a", "a%00b"])
 def test_a_name_that_could_leave_its_folder_is_refused(hymet, server, name):
     server.write("PUT", f"/v1/files/{name}", "x", status=400)
     assert hymet.rows("files", "ls") == []

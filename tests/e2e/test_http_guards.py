@@ -124,7 +124,7 @@ def test_an_archived_page_never_runs_as_our_origin(server, name):
 
 def test_a_parameter_stays_text_in_a_header(server):
     for name in "ab":
-        server.write("PUT", f"/v1/files/{name}", name, status=201)
-    page = server.get("/v1/files", name=["*", "x\r\nSet-Cookie: a=b>"], limit=1)
+        server.write("PUT", f"/v1/files/{name}%0D%0ASet-Cookie:a=b", name, status=201)
+    page = server.get("/v1/files", name="*\r\nSet-Cookie:a=b", limit=1)
     assert "%0D%0ASet-Cookie" in page.headers["Link"]
     assert "Set-Cookie" not in page.headers

@@ -146,7 +146,7 @@ def test_curl_sends_and_fetches_a_large_file(hymet, server):
         return subprocess.run(command, check=True, capture_output=True, **rest).stdout
 
     path = hymet.write("radar.bin", LARGE)
-    assert json.loads(curl("-T", path, f"{server.url}/v1/files/"))["outcome"] == "added"
+    assert json.loads(curl("-T", path, f"{server.url}/v1/files/"))["outcome"] == "new"
     curl("-T", "-", f"{server.url}/v1/files/piped.bin", input=LARGE)
     assert curl(f"{server.url}/v1/files/radar.bin", f"{server.url}/v1/files/piped.bin") == LARGE * 2
     form = json.loads(curl("-X", "PUT", "-F", f"file=@{path}", f"{server.url}/v1/files/form"))
@@ -158,10 +158,11 @@ def test_a_stalled_reader_or_sender_holds_up_nobody(server):
     server.write("PUT", "/v1/files/large", LARGE, status=201)
     readers = [Wire(server).ask("GET /v1/files/large") for _ in range(10)]
     senders = [Wire(server).ask("PUT /v1/files/b", Content_Length=2).send("h") for _ in range(100)]
+    assert [wire.head()[0] for wire in readers] == [200] * 10
     server.write("PUT", "/v1/files/large", "newer", status=200)
     assert server.get("/v1/files/large").text == "newer"
     assert senders[-1].send("i").answer()[0] == 201
-    assert len(readers[0].answer()[1]) in (len(LARGE), len("newer"))
+    assert readers[0].input.read(len(LARGE)) == LARGE
 
 
 def test_damage_met_part_way_cuts_the_reply_short(hymet, server):
