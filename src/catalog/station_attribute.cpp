@@ -11,7 +11,8 @@ constexpr std::array<std::string_view, all_attributes.size()> spellings{
     "台站名称 台站名 名称 ",
     " lat latitude lttd declatva geobreite 纬度 北纬 ",
     " lon longitude long lng lgtd declongva geolaenge 经度 东经 ",
-    " height elevation elev alti altitude alt stationheight stationelevation stationshoehe 海拔 "
+    " height elevation elev alti altitude alt stationheight stationelevation stationshoehe "
+    "elevationm elevm heightm altitudem elevationft elevft 海拔 "
     "海拔高度 测站海拔 测站高度 观测场海拔高度 观测场拔海高度 高程 ",
     " region regioncode admincode admincodechn adcode addvcd 行政区划 行政区划码 行政区划代码 "
     "行政编码 区划代码 ",
@@ -75,6 +76,12 @@ bool is_plausible(Attribute attribute, Decimal value) {
   };
   if (attribute == Attribute::latitude) return within(-90, 90);
   return attribute == Attribute::longitude ? within(-180, 360) : within(-500, 9000);
+}
+
+bool is_in_feet(std::string_view name_or_unit) {
+  std::string letters = lower_case(name_or_unit);
+  std::erase_if(letters, [](char c) { return !is_letter(c); });
+  return letters.ends_with("ft") || letters.ends_with("feet");
 }
 
 std::string bare_name(std::string_view name) {

@@ -46,6 +46,10 @@ void set_attribute(StationAttributes& attributes, Attribute attribute, std::stri
 /// Whether a number can be this attribute of a place on Earth. Longitudes may run from 0 to 360.
 bool is_plausible(Attribute attribute, Decimal value);
 
+/// Whether a height's column is in feet, by its unit or the end of its name: `Elevation (ft)`.
+bool is_in_feet(std::string_view name_or_unit);
+inline constexpr Decimal metres_per_foot(3048, 4);
+
 /// A column's name without case, punctuation or a bracketed unit: `Elevation (m)` is `elevation`.
 std::string bare_name(std::string_view name);
 

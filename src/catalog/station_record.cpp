@@ -41,6 +41,7 @@ void Timeline::state(Time from, std::string value) {
     }
   }
   put({from, std::move(value)});
+  drop_repeats();
 }
 
 void Timeline::observe(std::span<const Sighting> sightings) {
@@ -124,13 +125,16 @@ void StationRecord::absorb(const StationRecord& other) {
 }
 
 Station StationRecord::station() const {
-  std::vector<Time> starts{Time::earliest()};
+  std::optional<Time> first;
+  std::vector<Time> starts;
   for (const Timeline& timeline : timelines_) {
     const std::vector<Timeline::Entry>& entries = timeline.entries();
+    if (!entries.empty()) first = std::min(entries[0].from, first.value_or(Time::latest()));
     for (std::size_t i = 1; i < entries.size(); ++i) {
       if (entries[i].value != entries[i - 1].value) starts.push_back(entries[i].from);
     }
   }
+  starts.push_back(first.value_or(Time::earliest()));
   std::ranges::sort(starts);
   starts.erase(std::unique(starts.begin(), starts.end()), starts.end());
 

@@ -37,7 +37,7 @@ class Timeline {
 
   /// Takes a list's value. An undated one, from Time::earliest(), holds until the first dated.
   void state(Time from, std::string value);
-  /// Takes rows' values, in time order.
+  /// Takes rows' values. Of two for one time, the later given stands.
   void observe(std::span<const Sighting> sightings);
   /// Adds another's entries, except at times that have one here.
   void absorb(const Timeline& other);

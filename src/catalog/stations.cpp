@@ -13,6 +13,12 @@ constexpr std::string_view present_prefix = "s";
 std::string present_key(std::string_view id) { return std::string(present_prefix).append(id); }
 std::string alias_key(std::string_view alias) { return std::string("a").append(alias); }
 
+std::string revision_key(Revision revision) {
+  std::string key = "r";
+  put_ordered(key, revision);
+  return key;
+}
+
 std::string past_prefix(std::string_view id) {
   std::string prefix = "v";
   put_sized(prefix, id);
@@ -79,6 +85,9 @@ bool put_version(CatalogEdit& edit, std::string_view id, std::string_view record
   std::string value;
   put_fixed(value, format_version);
   put_signed(value, edit.stamp().time);
+  if (const std::string revision = revision_key(edit.stamp().revision); !edit.get(revision)) {
+    edit.put(revision, value);
+  }
   edit.put(key, value.append(record));
   return true;
 }
@@ -101,6 +110,15 @@ std::shared_ptr<const StationDirectory> Stations::directory(std::optional<Micros
     directory = cached_;
   });
   return directory;
+}
+
+std::optional<Micros> Stations::time_of(Revision revision) const {
+  if (revision == 0) return 0;
+  std::optional<Micros> time;
+  catalog_.read(Space::stations, [&](const CatalogView& view) {
+    if (const auto value = view.get(revision_key(revision))) time = parse_version(*value).written;
+  });
+  return time;
 }
 
 std::optional<StationRecord> find_record(const CatalogView& view, std::string_view name) {

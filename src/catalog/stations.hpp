@@ -25,6 +25,8 @@ class Stations {
   /// Every station as of a time of writing, or else now. The present directory is kept until the
   /// catalogue's stamp changes, so a repeat costs one look-up and any write is seen at once.
   std::shared_ptr<const StationDirectory> directory(std::optional<Micros> as_of = {}) const;
+  /// When a revision of the stations was written, if there is such a one.
+  std::optional<Micros> time_of(Revision revision) const;
 
  private:
   const Catalog& catalog_;

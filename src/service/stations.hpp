@@ -1,9 +1,7 @@
 #pragma once
 
-#include <filesystem>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "core/options.hpp"
 #include "formats/listing.hpp"
@@ -12,11 +10,22 @@
 
 namespace hymet {
 
+/// A list of stations, as delimited text or JSON records.
+struct StationFile {
+  static constexpr std::size_t max_bytes = 32U << 20;
+
+  std::string name;
+  std::string bytes;
+};
+
+/// Throws Fault::too_large past StationFile::max_bytes.
+StationFile read_station_file(const std::string& path);
+
 std::span<const OptionSpec> load_stations_options();
 std::span<const OptionSpec> list_stations_options();
 
 /// Merges station lists into the catalogue, all or nothing. A blank leaves what is known alone.
-Report load_stations(Store& store, std::span<const std::string> paths, const Options& options);
+Report load_stations(Store& store, std::span<const StationFile> files, const Options& options);
 
 /// A row for each station, or for each of its periods, in order of id.
 Reply list_stations(const Store& store, const Options& options, Format default_format);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <mutex>
 #include <string_view>
@@ -40,24 +41,30 @@ class StationColumns {
   struct Recognised {
     Attribute attribute;
     ColumnId id;
-    Decimal factor;  ///< Turns a height into metres.
+    bool is_in_feet;
+
+    /// The attribute's value that a cell gives; empty if none.
+    std::string value(Cell cell, const TextPool& texts) const;
   };
-  /// One station's values in one column, thinned out whenever they have doubled.
+  /// One station's values of one attribute, thinned out whenever they have doubled.
   struct Track {
     std::vector<Sighting> sightings;
     std::size_t thinned_size = 0;
   };
-  using Tracks = std::unordered_map<StationNumber, Track>;
 
-  void gather(const Batch& rows, const Recognised& recognised, const std::vector<bool>& nowhere);
-  void add_following_rows(const Table& table, const Recognised& recognised, StationNumber number,
-                          std::vector<Sighting>& sightings) const;
+  const Station* changed_station(StationNumber number) const;
+  std::vector<bool> rows_without_position(const Batch& rows) const;
+  void gather(const Batch& rows, const Recognised& recognised, const std::vector<bool>& left_out);
+  void add_next_stored_rows(const Table& table, const Recognised& recognised, StationNumber number,
+                            std::vector<Sighting>& sightings) const;
 
   Load& load_;
   std::shared_ptr<const StationDirectory> directory_;
   std::vector<Recognised> recognised_;
-  std::mutex mutex_;                                  // guards tracks_
-  std::array<Tracks, all_attributes.size()> tracks_;  // by Attribute
+  mutable std::mutex mutex_;  // guards the two below
+  std::array<std::unordered_map<StationNumber, Track>, all_attributes.size()> tracks_;
+  /// The stations met so far that have had more than one period.
+  mutable std::unordered_map<StationNumber, const Station*> changed_stations_;
 };
 
 }  // namespace hymet
