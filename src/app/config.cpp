@@ -93,7 +93,7 @@ Rule read_rule(const toml::node& node) {
     rule.folder = text_of(*folder, "folder");
     if (rule.folder.ends_with('/')) rule.folder.pop_back();
     if (rule.folder.starts_with('/')) rule.folder.erase(0, 1);
-    check(*folder, "folder", pack_pattern_fault(rule.folder));
+    if (!rule.folder.empty()) check(*folder, "folder", pack_pattern_fault(rule.folder));
   }
   if (const toml::node* pack = table.get("pack")) {
     rule.pack = text_of(*pack, "pack");

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <map>
+#include <set>
 
 #include "archive/file_name.hpp"
 #include "core/error.hpp"
@@ -63,7 +64,7 @@ bool is_within(const fs::path& path, const fs::path& folder) {
 std::vector<WalkRoot> name_roots(std::span<const std::string> paths,
                                  const std::optional<std::string>& root,
                                  const std::function<void(const std::string&)>& on_failure) {
-  std::map<std::string, std::map<std::string, std::string>> sharing;  // name: spelled, resolved
+  std::map<fs::path, WalkRoot> places;  // by spelling
   for (const std::string& path : paths) {
     fs::path resolved;
     try {
@@ -72,18 +73,21 @@ std::vector<WalkRoot> name_roots(std::span<const std::string> paths,
       on_failure(error.what());
       continue;
     }
-    std::string name = root ? name_below_root(path, *root) : spelled(path).filename().native();
-    sharing[std::move(name)][spelled(path)] = resolved;
+    const fs::path place = spelled(path);
+    places[place] = {resolved, root ? name_below_root(path, *root) : place.filename().native()};
   }
+  if (places.empty()) return {};
+  std::set<std::string> names;
+  fs::path common = places.begin()->first.parent_path();
+  for (const auto& [place, named] : places) {
+    names.insert(named.name);
+    while (!is_within(place.parent_path(), common)) common = common.parent_path();
+  }
+  const bool clash = !root && names.size() < places.size();
   std::vector<WalkRoot> roots;
-  for (const auto& [name, places] : sharing) {
-    fs::path common = fs::path(places.begin()->first).parent_path();
-    for (const auto& place : places) {
-      while (!is_within(fs::path(place.first).parent_path(), common)) common = common.parent_path();
-    }
-    for (const auto& [given, resolved] : places) {
-      roots.push_back({resolved, root || places.size() == 1 ? name : name_below(given, common)});
-    }
+  roots.reserve(places.size());
+  for (const auto& [place, named] : places) {
+    roots.push_back({named.path, clash ? name_below(place, common) : named.name});
   }
   return roots;
 }
@@ -164,7 +168,7 @@ void FolderWalk::enter(File folder, const std::string& name) {
 void FolderWalk::read_entries(Level& level) {
   // Sorted names go into the catalogue many times faster than scattered ones, so sort as many as
   // can be held at once.
-  constexpr std::size_t most_held = 1U << 20;
+  constexpr std::size_t most_held = 1U << 19;
   while (level.entries.size() < most_held) {
     errno = 0;
     const dirent* entry = readdir(level.listing.get());  // NOLINT(*-mt-unsafe): one user a stream

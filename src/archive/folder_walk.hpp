@@ -21,8 +21,8 @@ struct WalkRoot {
   std::string name;            ///< Empty for a folder whose contents get no prefix.
 };
 
-/// Names the paths that a user gave: each by its own last part, or by its path below `root`. Paths
-/// that would share a name are named from the folder that holds them all. A path that cannot be
+/// Names the paths that a user gave: each by its own last part, or by its path below `root`. If two
+/// would share a name, all are named from the folder that holds them all. A path that cannot be
 /// resolved goes to `on_failure`; one outside `root` is Fault::usage.
 std::vector<WalkRoot> name_roots(std::span<const std::string> paths,
                                  const std::optional<std::string>& root,

@@ -53,8 +53,8 @@ Placement apply_rules(std::span<const Rule> rules, const FileClaims& claims, Fil
   if (file.code.empty()) file.code = rule.code.empty() ? reading.code : rule.code;
 
   const std::string family = reading.family.empty() ? "files" : reading.family;
-  std::string pattern = rule.folder.empty() ? family : rule.folder;
-  pattern += '/';
+  std::string pattern = rule.folder.empty() && rule.pack.empty() ? family : rule.folder;
+  if (!pattern.empty()) pattern += '/';
   pattern += rule.pack;
   if (rule.pack.empty()) pattern += family + (reading.family.empty() ? "_%Y%m" : "_%Y%m%d");
   return {expand(pattern, file.time), rule.codec};

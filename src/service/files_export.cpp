@@ -3,11 +3,14 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
+#include <cstdio>
 
 #include "archive/file_hash.hpp"
 #include "archive/file_name.hpp"
 #include "archive/folder_walk.hpp"
 #include "archive/pack_record.hpp"
+#include "core/checksum.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "service/files.hpp"
@@ -57,11 +60,23 @@ Exported export_file(const Store& store, const File& root, const FileEntry& entr
     progress.advance(entry.size);
     return Exported::already_there;
   }
-  const File out = open_in(folder, leaf, O_WRONLY | O_CREAT | O_EXCL, 0666);
+  const auto create = [&folder](const std::string& name) {
+    return open_in(folder, name, O_WRONLY | O_CREAT | O_EXCL, 0666);
+  };
+  // A file of many pieces gets its name only once whole, so an interruption leaves no part of it.
+  const std::string written =
+      entry.size <= piece_bytes ? leaf : ".hymet-" + to_hex(random_bytes(6)) + ".tmp";
+  const File out = create(written);
   try {
     fill(out, store, entry, progress);
+    if (written != leaf) {
+      create(leaf);  // claims the name, which a rename would take from anyone
+      if (renameat(folder.descriptor(), written.c_str(), folder.descriptor(), leaf.c_str()) != 0) {
+        throw_system_error(errno, "rename a finished file");
+      }
+    }
   } catch (...) {
-    unlinkat(folder.descriptor(), leaf.c_str(), 0);
+    unlinkat(folder.descriptor(), written.c_str(), 0);
     throw;
   }
   return Exported::written;
