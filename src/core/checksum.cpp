@@ -1,12 +1,11 @@
 #include "core/checksum.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <sys/random.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <cerrno>
-#include <span>
 #include <utility>
 
 #include "core/bytes.hpp"
@@ -39,8 +38,14 @@ std::string random_bytes(std::size_t count) {
 }
 
 std::string to_hex(std::string_view bytes) {
-  const std::span octets(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
-  return fmt::format("{:02x}", fmt::join(octets, ""));
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string hex;
+  hex.reserve(2 * bytes.size());
+  for (const char byte : bytes) {
+    hex += digits[(byte >> 4) & 15];
+    hex += digits[byte & 15];
+  }
+  return hex;
 }
 
 }  // namespace hymet

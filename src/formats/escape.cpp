@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <iterator>
 
 namespace hymet {
@@ -18,12 +19,19 @@ bool needs_formula_guard(std::string_view text) {
 
 void append_csv_text(std::string& out, std::string_view text) {
   // Semicolons and tabs separate fields in some spreadsheets, and '#' starts a comment line.
-  const bool in_quotes = text.find_first_of(",;\t\"\r\n") != std::string_view::npos ||
-                         text.starts_with(' ') || text.starts_with('#') || text.ends_with(' ');
+  const auto is_special = [](char c) {
+    return c == ',' || c == ';' || c == '\t' || c == '"' || c == '\r' || c == '\n';
+  };
+  const bool in_quotes = std::ranges::any_of(text, is_special) || text.starts_with(' ') ||
+                         text.starts_with('#') || text.ends_with(' ');
   if (in_quotes) out += '"';
   if (needs_formula_guard(text)) out += '\'';
+  if (!in_quotes) {
+    out += text;
+    return;
+  }
   for (const char c : text) out.append(c == '"' ? 2 : 1, c);
-  if (in_quotes) out += '"';
+  out += '"';
 }
 
 std::string_view strip_formula_guard(std::string_view field) {
