@@ -154,6 +154,14 @@ bool FileBatch::is_full() const {
   return blocks_.size() >= batch_bytes || files_.size() >= batch_files;
 }
 
+void FileBatch::absorb(FileBatch other) {
+  for (PendingFile& file : other.files_) {
+    for (PendingFile::Block& block : file.blocks) block.start += blocks_.size();
+    files_.push_back(std::move(file));
+  }
+  blocks_ += other.blocks_;
+}
+
 void FileBatch::flush() {
   if (files_.empty()) return;
   context_.writer.commit({blocks_, files_});

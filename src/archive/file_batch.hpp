@@ -44,6 +44,9 @@ class FileBatch {
   void add(std::string name, std::string_view bytes, const FileClaims& claims);
   void add(std::string name, const File& file, std::uint64_t size, const FileClaims& claims);
 
+  /// Takes over what waits in another batch, so that one commit stores both.
+  void absorb(FileBatch other);
+
   /// Stores what is waiting. Files that are never flushed may be lost.
   void flush();
 

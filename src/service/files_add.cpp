@@ -55,31 +55,43 @@ FileBatch make_batch(Store& store, Progress& progress,
 }
 
 /// Calls `add_next` on several threads, each with its own batch, until it returns false.
-void add_in_parallel(Store& store, Progress& progress, FilesTally& tally,
-                     const std::function<bool(FileBatch&)>& add_next) {
+FilesReport add_in_parallel(Store& store, Progress& progress, FilesTally& tally,
+                            const std::function<bool(FileBatch&)>& add_next) {
+  const auto count = [&tally](const FileFacts& file, FileOutcome outcome) {
+    tally.count(static_cast<std::size_t>(outcome), file.size);
+  };
   std::atomic<bool> stopped = false;
   const auto work = [&] {
-    FileBatch batch = make_batch(store, progress, [&](const FileFacts& file, FileOutcome outcome) {
-      tally.count(static_cast<std::size_t>(outcome), file.size);
-    });
-    try {
-      for (bool more = true; more && !stopped;) {
-        try {
-          more = add_next(batch);
-        } catch (const BadFile& error) {
-          tally.fail(error);
-        }
+    FileBatch batch = make_batch(store, progress, count);
+    for (bool more = true; more && !stopped;) {
+      try {
+        more = add_next(batch);
+      } catch (const BadFile& error) {
+        tally.fail(error);
+      } catch (...) {
+        stopped = true;
+        throw;
       }
-      batch.flush();
-    } catch (...) {
-      stopped = true;
-      throw;
     }
+    return batch;
   };
   // Two more than the processors, which stay busy while those two wait for the disk.
-  std::vector<std::future<void>> workers(worker_count() + 2);
+  std::vector<std::future<FileBatch>> workers(worker_count() + 2);
   for (auto& worker : workers) worker = std::async(std::launch::async, work);
-  for (auto& worker : workers) worker.get();
+  try {
+    // What is left goes in together, so a small job is one revision.
+    FileBatch rest = make_batch(store, progress, count);
+    for (auto& worker : workers) rest.absorb(worker.get());
+    rest.flush();
+  } catch (const Error& error) {
+    throw Error(error.fault(), error.what(),
+                std::string(trimmed(error.remedy() + " Files that were stored are kept, and "
+                                                     "will count as unchanged.")));
+  }
+  Revision revision = 0;
+  store.catalog->read(Space::files,
+                      [&](const CatalogView& view) { revision = view.stamp().revision; });
+  return tally.report(revision);
 }
 
 FilesTally adding_tally() { return FilesTally({outcome_names.begin(), outcome_names.end()}); }
@@ -144,7 +156,7 @@ FilesReport add_files(Store& store, std::span<const std::string> paths, const Op
 
   FolderWalk walk(roots, store.folder, {skip, fail});
   std::mutex walk_mutex;
-  add_in_parallel(store, progress, tally, [&](FileBatch& batch) {
+  return add_in_parallel(store, progress, tally, [&](FileBatch& batch) {
     std::unique_lock lock(walk_mutex);
     const std::optional<FoundFile> found = walk.next();
     lock.unlock();
@@ -155,7 +167,6 @@ FilesReport add_files(Store& store, std::span<const std::string> paths, const Op
               {claims.code, claims.time, modification_time(status)});
     return true;
   });
-  return tally.report();
 }
 
 FilesReport put_files(Store& store, std::size_t count,
@@ -163,7 +174,7 @@ FilesReport put_files(Store& store, std::size_t count,
   FilesTally tally = adding_tally();
   progress.begin("Archiving", count);
   std::atomic<std::size_t> next = 0;
-  add_in_parallel(store, Progress::silent(), tally, [&](FileBatch& batch) {
+  return add_in_parallel(store, Progress::silent(), tally, [&](FileBatch& batch) {
     const std::size_t index = next++;
     if (index >= count) return false;
     GeneratedFile file = make(index);
@@ -172,7 +183,6 @@ FilesReport put_files(Store& store, std::size_t count,
     progress.advance(1);
     return true;
   });
-  return tally.report();
 }
 
 void check_file_name(const Store& store, std::string_view name) {

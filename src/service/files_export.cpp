@@ -126,7 +126,7 @@ FilesReport export_files(const Store& store, const fs::path& folder, const Optio
       }
     });
   }
-  return tally.report();
+  return tally.report(scan.revision());
 }
 
 }  // namespace hymet

@@ -37,12 +37,12 @@ void FilesTally::note(Notes& notes, std::string reason) {
   if (++notes.count <= most_kept) notes.reasons.push_back(std::move(reason));
 }
 
-FilesReport FilesTally::report() const {
+FilesReport FilesTally::report(Revision revision) const {
   const std::scoped_lock lock(mutex_);
   const std::uint64_t files = std::reduce(counts_.begin(), counts_.end());
   FilesReport report;
   report.failed = failed_.count;
-  report.json = fmt::format(R"({{"files":{},"bytes":{})", files, bytes_);
+  report.json = fmt::format(R"({{"files":{},"bytes":{},"revision":{})", files, bytes_, revision);
   std::string summary =
       fmt::format("{} file{}, {}", files, files == 1 ? "" : "s", readable_size(bytes_));
   char separator = ':';
@@ -69,7 +69,7 @@ FilesReport FilesTally::report() const {
   add_notes("skipped", skipped_);
   add_notes("failed", failed_);
   std::ranges::replace(summary, '_', ' ');
-  report.text += summary + '\n';
+  report.text += fmt::format("{} (revision {})\n", summary, revision);
   report.json += '}';
   return report;
 }

@@ -24,7 +24,8 @@ class FilesTally {
   void fail(std::string reason) { note(failed_, std::move(reason)); }
   void fail(const Error& error);
 
-  FilesReport report() const;
+  /// `revision` is one that holds every file counted.
+  FilesReport report(Revision revision) const;
 
  private:
   /// All are counted, and the first are kept.

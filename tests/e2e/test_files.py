@@ -111,6 +111,13 @@ def test_new_bytes_are_a_new_version_and_the_same_bytes_change_nothing(hymet):
     assert tree(hymet.folder / "out") == {"level.txt": b"25.1"}
 
 
+def test_a_small_add_is_one_revision(hymet):
+    for i in range(200):
+        hymet.write(f"in/{i}", str(i))
+    assert hymet.report("files", "add", "in")["revision"] == 1
+    assert len(names(hymet, "--as-of", 1)) == 200
+
+
 def test_a_replaced_version_is_not_found_by_its_old_time_or_code(hymet):
     hymet.write("a.txt", "1")
     hymet("files", "add", "a.txt", "--time", "2020-01-01", "--code", "OLD")
