@@ -5,10 +5,15 @@
 
 #include "core/options.hpp"
 #include "formats/listing.hpp"
+#include "observations/query/choice.hpp"
 #include "service/reply.hpp"
 #include "service/store.hpp"
 
 namespace hymet {
+
+inline ReadContext read_context(const Store& store) {
+  return {*store.table, *store.stations, store.config.limits, store.clock->now()};
+}
 
 std::vector<OptionSpec> query_options();
 

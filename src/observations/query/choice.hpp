@@ -5,7 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "catalog/catalog.hpp"
+#include "catalog/station_filter.hpp"
+#include "catalog/stations.hpp"
 #include "core/limits.hpp"
 #include "core/options.hpp"
 #include "observations/query/period.hpp"
@@ -16,10 +17,10 @@ namespace hymet {
 /// The options that choose stations, times and elements.
 inline constexpr std::array<OptionSpec, 10> choice_options{{
     {"station", "A,B", "Only these stations, by id or alias"},
-    {"bbox", "W,S,E,N", "Only rows observed inside this box, in degrees"},
-    {"region", "CODE", "Only stations in this region"},
-    {"basin", "NAME", "Only stations in this basin"},
-    {"class", "CLASS", "Only stations of this class"},
+    station_filter_options[0],
+    station_filter_options[1],
+    station_filter_options[2],
+    station_filter_options[3],
     {"from", "TIME", "The first time; a date alone covers its whole day"},
     {"to", "TIME", "The last time, which is included"},
     {"at", "TIME", "One time, or one whole day"},
@@ -36,7 +37,7 @@ inline constexpr OptionSpec tz_option{"tz", "ZONE",
 /// What a read needs of a store. Each part must outlive whatever is made from it.
 struct ReadContext {
   const Table& table;
-  const Catalog& catalog;
+  const Stations& stations;
   const Limits& limits;
   Micros now;
 };

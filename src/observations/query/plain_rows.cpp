@@ -1,0 +1,92 @@
+#include <algorithm>
+
+#include "core/parallel.hpp"
+#include "observations/query/row_scan.hpp"
+#include "observations/query/sources.hpp"
+
+namespace hymet {
+namespace {
+
+class PlainRows final : public RowSource {
+ public:
+  PlainRows(const RowPlan& plan, const std::vector<std::size_t>& terms,
+            std::span<const StationNumber> stations)
+      : terms_(terms), fields_(terms.size()), scan_(plan) {
+    scan_.start(stations, plan.bounds.rows);
+  }
+
+  bool produce(RowSink& sink) override {
+    return scan_.resume([&](Slice& slice) {
+      if (!is_wanted(slice, sink.wanted())) return Flow::more;
+      for (std::size_t i = 0; i < terms_.size(); ++i) fields_[i] = slice.field(terms_[i]);
+      sink.take({slice.size(), fields_});
+      return sink.full() ? Flow::pause : Flow::more;
+    });
+  }
+
+ private:
+  bool is_wanted(Slice& slice, const Condition* wanted) const {
+    return wanted == nullptr ||
+           wanted->may_match([&](std::size_t field) { return slice.bounds(terms_[field]); });
+  }
+
+  const std::vector<std::size_t>& terms_;
+  std::vector<CellSpan> fields_;
+  RowScan scan_;
+};
+
+/// If stations report evenly.
+double rows_per_station(const RowPlan& plan) {
+  const Dataset& dataset = plan.dataset;
+  const TimeRange read = plan.bounds.rows.within({dataset.span, dataset.span}).cover(dataset);
+  if (plan.latest || read.empty()) return 1;
+  const auto length = [](TimeRange range) {
+    return static_cast<double>(range.last.micros() - range.first.micros() + 1);
+  };
+  return 1 + static_cast<double>(dataset.rows) / static_cast<double>(dataset.stations->size()) *
+                 length(read) / length(dataset.span);
+}
+
+}  // namespace
+
+Answer start_answer(const RowPlan& plan, std::span<const std::size_t> terms) {
+  Answer answer{.shown = terms.size(), .revision = plan.revision, .zone = plan.calendar.zone()};
+  for (const std::size_t term : terms) answer.fields.push_back(plan.terms[term].field);
+  return answer;
+}
+
+std::vector<std::span<const StationNumber>> divide_stations(const RowPlan& plan, bool writes_rows) {
+  const std::span<const StationNumber> stations = plan.stations;
+  if (stations.size() < 2) return {stations};
+  // A part should take longer than starting a thread does, and its text should fit its buffer.
+  // Stations that are stored together, 64 to a block, are quicker to read together.
+  constexpr std::size_t block = 64;
+  constexpr double rows_to_reach_a_station = 20;
+  constexpr double least_rows = 20'000;
+  constexpr double most_cells = 100'000;
+  const double rows = rows_per_station(plan);
+  const auto least = static_cast<std::size_t>(least_rows / (rows + rows_to_reach_a_station));
+  std::size_t each = std::max(least, stations.size() / (4 * worker_count())) + 1;
+  if (writes_rows) {
+    const double cells = rows * static_cast<double>(plan.terms.size() + 2);
+    each = std::min(each, static_cast<std::size_t>(most_cells / cells) + 1);
+  }
+  if (each > block / 2) each = (each + block - 1) / block * block;
+  std::vector<std::span<const StationNumber>> parts;
+  for (std::size_t first = 0; first < stations.size(); first += each) {
+    parts.push_back(stations.subspan(first, std::min(each, stations.size() - first)));
+  }
+  return parts;
+}
+
+Answer plain_rows(const SharedPlan& plan, const std::vector<std::size_t>& terms) {
+  Answer answer = start_answer(*plan, terms);
+  const auto parts = divide_stations(*plan, !plan->where);
+  answer.parts = parts.size();
+  answer.open = [plan, terms, parts](std::size_t part) {
+    return std::make_unique<PlainRows>(*plan, terms, parts[part]);
+  };
+  return answer;
+}
+
+}  // namespace hymet

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <span>
+
+#include "observations/query/slice.hpp"
+
+namespace hymet {
+
+enum class Flow : std::uint8_t {
+  more,
+  next_station,
+  pause,  ///< A few more slices may come first, and must be taken.
+  stop,   ///< No more slices come, and the scan is over.
+};
+
+/// Turns a table's runs into the slices that a plan chooses: by time, by place, by `--where`, and
+/// by `--latest`. They come by station, then in key order.
+class RowScan final : RunVisitor {
+ public:
+  using Visit = std::function<Flow(Slice&)>;
+
+  explicit RowScan(const RowPlan& plan);
+
+  /// Starts again. `stations` must outlive the scan.
+  void start(std::span<const StationNumber> stations, const Period& period);
+  /// Goes on until `visit` pauses, or sooner. Returns whether more may remain.
+  bool resume(const Visit& visit);
+  /// Goes on to the end.
+  void finish(const Visit& visit) {
+    while (resume(visit)) {
+    }
+  }
+
+ private:
+  Next visit(Run& run) override;
+  bool may_match(std::span<const std::optional<Bounds>> bounds) override;
+
+  Flow visit_stretch(Run& run, std::size_t first, std::size_t end, const StationAttributes* known);
+  Flow visit_newest(Run& run, std::size_t first, std::size_t end, const StationAttributes* known);
+  bool choose(Run& run, std::size_t first, std::size_t end, const StationAttributes* known);
+  bool keep_inside_box(const StationAttributes* known);
+  bool keep_reported();
+  bool resume_newest_times();
+  bool scan();
+
+  const RowPlan& plan_;
+  Period period_;
+  Selection selection_;
+  ScanPosition position_;
+  Slice slice_;
+  const Visit* visit_ = nullptr;
+  bool stopped_ = false;
+  /// With extra keys, a station's newest time may have rows in several runs. The times are found
+  /// first, then each is read forwards.
+  std::deque<std::pair<StationNumber, Time>> newest_times_;
+  StationNumber newest_station_ = 0;
+};
+
+}  // namespace hymet

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "observations/query/row_plan.hpp"
+
+namespace hymet {
+
+/// Chosen rows of one run, during which the station's attributes do not change. Its fields are the
+/// plan's terms, decoded when first asked for. Valid only while the run is.
+class Slice final : public FieldReader {
+ public:
+  explicit Slice(const RowPlan& plan) : plan_(plan), held_(plan.terms.size()) {}
+
+  /// Becomes rows `first` to `end` of a run. `attributes` may be null.
+  void reset(Run& run, std::size_t first, std::size_t end, const StationAttributes* attributes);
+  /// Drops the rows that do not match, and returns whether any are left.
+  bool keep(const Mask& matches);
+
+  StationNumber station() const { return run_->station(); }
+  std::size_t size() const { return size_; }
+  TimeRange span();
+  std::span<const Time> times();
+  CellSpan field(std::size_t term) override {
+    Held& held = held_[term];
+    if (held.version != version_) fetch(plan_.terms[term], held);
+    return held.span;
+  }
+
+  /// Bounds on the numbers of a term, where they are known without decoding.
+  std::optional<Bounds> bounds(std::size_t term);
+  /// Describes exactly the slice's numbers, where that needs no decoding.
+  std::optional<Summary> summary(std::size_t term) {
+    return is_whole() && !plan_.terms[term].quality ? run_summary(term) : std::nullopt;
+  }
+
+  /// The extra keys of a row, as bytes that order as the keys do.
+  void spell_keys(std::size_t row, std::string& out);
+
+ private:
+  struct Held {
+    std::uint64_t version = 0;
+    CellSpan span;
+    std::vector<Cell> cells;
+    TextPool texts;
+  };
+
+  bool is_whole() const { return size_ == run_->size(); }
+  std::optional<Summary> run_summary(std::size_t term);
+  void fetch(const Term& term, Held& held);
+  void read(std::size_t column, Cell* out);
+  void read_element(const Term& term, Cell* out);
+  template <class T>
+  void gather(T* values) const;
+
+  const RowPlan& plan_;
+  Run* run_ = nullptr;
+  const StationAttributes* attributes_ = nullptr;
+  std::size_t first_ = 0;
+  std::size_t extent_ = 0;  ///< The rows from first_ that hold the slice's own.
+  std::size_t size_ = 0;
+  std::array<std::uint16_t, Run::max_rows>
+      picks_{};  ///< From first_; unused while none is dropped.
+  std::uint64_t version_ = 1;
+  std::uint64_t times_version_ = 0;
+  std::array<Time, Run::max_rows> times_;
+  std::vector<Held> held_;
+};
+
+}  // namespace hymet

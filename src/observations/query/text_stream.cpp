@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "core/parallel.hpp"
+#include "formats/text_rows.hpp"
+#include "observations/query/answer.hpp"
+
+namespace hymet {
+namespace {
+
+/// Parts that are written side by side. Each waits with at most part_bytes of text.
+constexpr std::size_t parts_at_once = 8;
+constexpr std::size_t part_bytes = 1 << 20;
+/// A part that is written alone goes out in pieces that stay in the processor's cache.
+constexpr std::size_t piece_bytes = 192 << 10;
+
+class PartWriter final : RowSink {
+ public:
+  PartWriter(const Answer& answer, std::size_t part, Format format)
+      : answer_(answer),
+        part_(part),
+        writer_(format, std::span(answer.fields).first(answer.shown), answer.zone) {}
+
+  bool done() const { return done_; }
+
+  /// Appends rows until `out` has `bytes`, or the part ends.
+  void write(std::string& out, std::size_t bytes) {
+    out_ = &out;
+    bytes_ = bytes;
+    while (!done_ && !full()) {
+      if (!source_) source_ = answer_.open(part_);
+      done_ = !source_->produce(*this);
+    }
+    if (done_) source_.reset();
+  }
+
+  /// What was written ahead of its turn.
+  std::string waiting;
+
+ private:
+  void take(const Rows& rows) override { writer_.write(rows, *out_); }
+  bool full() const override { return out_->size() >= bytes_; }
+
+  const Answer& answer_;
+  std::size_t part_;
+  TextRowWriter writer_;
+  std::unique_ptr<RowSource> source_;
+  bool done_ = false;
+  std::string* out_ = nullptr;
+  std::size_t bytes_ = 0;
+};
+
+class TextStream final : public Stream {
+ public:
+  TextStream(Answer answer, Format format)
+      : answer_(std::move(answer)),
+        format_(format),
+        first_piece_(TextRowWriter::header(format, std::span(answer_.fields).first(answer_.shown))),
+        drops_comma_(format == Format::json),
+        more_(write_piece(first_piece_)) {}
+
+  bool read(std::string& out) override {
+    if (first_piece_.empty()) {
+      more_ = more_ && write_piece(out);
+    } else {
+      out += std::exchange(first_piece_, {});
+    }
+    return more_;
+  }
+
+ private:
+  bool write_piece(std::string& out) {
+    const std::size_t start = out.size();
+    while (out.size() < start + piece_bytes && !finished()) write_some(out, start + piece_bytes);
+    if (drops_comma_ && out.size() > start) {
+      out.erase(start, 1);
+      drops_comma_ = false;
+    }
+    if (!finished()) return true;
+    out += TextRowWriter::footer(format_, answer_.revision);
+    return false;
+  }
+
+  bool finished() const { return open_.empty() && next_part_ == answer_.parts; }
+
+  void write_some(std::string& out, std::size_t bytes) {
+    if (open_.empty()) open_parts();
+    PartWriter& part = open_.front();
+    out += part.waiting;
+    part.waiting.clear();
+    part.write(out, bytes);
+    if (!part.done()) return;
+    spare_.push_back(std::move(part.waiting));
+    open_.pop_front();
+  }
+
+  void open_parts() {
+    while (open_.size() < parts_at_once && next_part_ < answer_.parts) {
+      PartWriter& part = open_.emplace_back(answer_, next_part_++, format_);
+      if (spare_.empty()) continue;
+      part.waiting = std::move(spare_.back());
+      spare_.pop_back();
+    }
+    if (open_.size() == 1) return;
+    parallel_for(open_.size(),
+                 [&](std::size_t i) { open_[i].write(open_[i].waiting, part_bytes); });
+  }
+
+  Answer answer_;
+  Format format_;
+  std::size_t next_part_ = 0;
+  std::deque<PartWriter> open_;
+  std::vector<std::string> spare_;  ///< Used buffers: fresh ones would cost page faults.
+  std::string first_piece_;
+  bool drops_comma_;
+  bool more_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stream> text_stream(Answer answer, Format format) {
+  return std::make_unique<TextStream>(std::move(answer), format);
+}
+
+}  // namespace hymet
