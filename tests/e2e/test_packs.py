@@ -128,3 +128,8 @@ def test_nothing_is_appended_behind_a_torn_tail(hymet):
     assert first.read_bytes() == torn
     assert [record["bytes"] for record in by_fastavro(packs(hymet)[1])] == [b"b"]
     assert hymet("files", "get", "a_20240701") == "a"
+
+
+def test_the_hash_is_xxh3_128_as_published(hymet):
+    hymet("files", "add", hymet.write("empty", ""))
+    assert hymet.rows("files", "ls")[0]["hash"] == "99aa06d3014798d86001c324468d497f"
