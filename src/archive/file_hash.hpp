@@ -5,7 +5,7 @@
 
 #include "archive/file_entry.hpp"
 
-struct XXH3_state_s;
+struct XXH3_state_s;  // NOLINT(readability-identifier-naming): xxHash's own
 
 namespace hymet {
 
