@@ -6,6 +6,7 @@
 #include "archive/pack_writer.hpp"
 #include "backends/embedded/database.hpp"
 #include "backends/embedded/lmdb_catalog.hpp"
+#include "backends/embedded/lmdb_table.hpp"
 #include "backends/embedded/pack_folder.hpp"
 #include "core/error.hpp"
 #include "core/file.hpp"
@@ -30,6 +31,7 @@ std::unique_ptr<Store> open_store(const std::filesystem::path& folder, Opening o
   const auto database = std::make_shared<Database>(folder / "tables", clock);
   create_private_folder(store->scratch);
   store->catalog = std::make_unique<LmdbCatalog>(database);
+  store->table = std::make_unique<LmdbTable>(database);
   store->stations = std::make_unique<Stations>(*store->catalog);
   store->packs = std::make_unique<PackFolder>(folder / "packs");
   store->pack_writer = std::make_shared<PackWriter>(*store->catalog, *store->packs);

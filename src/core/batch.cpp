@@ -17,6 +17,7 @@ void append_picked(std::vector<T>& to, const std::vector<T>& from, Rows rows) {
 
 void append_rows(Batch& to, const Batch& from, Rows rows, bool keys_only) {
   const std::size_t start = to.size();
+  to.columns.reserve(from.columns.size());
   for (const Column& source : from.columns) {
     if (keys_only && !is_key(source.id)) continue;
     Column& column = to.column(source.id);
@@ -35,17 +36,17 @@ void append_rows(Batch& to, const Batch& from, Rows rows, bool keys_only) {
   append_picked(to.times, from.times, rows);
   append_picked(to.origins, from.origins, rows);
   if (!from.lines.empty() && !keys_only) append_picked(to.lines, from.lines, rows);
-  for (Column& column : to.columns) {
-    column.cells.resize(to.size());
-    if (!column.origins.empty() && column.origins.size() < to.size()) {
-      append_picked(column.origins, from.origins, rows);
-    }
-  }
+  to.fill_columns();
 }
 
-bool has_keys(const Batch& batch) {
-  const auto first = std::ranges::lower_bound(batch.columns, key_column(0), {}, &Column::id);
-  return first != batch.columns.end() && is_key(first->id);
+/// One more than the place of the last key that has a column.
+std::size_t keys_used(const Batch& batch) {
+  std::size_t used = 0;
+  for (const Column& column : batch.columns) {
+    if (column.id >= element_column(0)) break;
+    used = column.id + 1 - key_column(0);
+  }
+  return used;
 }
 
 }  // namespace
@@ -70,6 +71,21 @@ void Batch::set(Column& column, std::size_t row, Cell cell, Origin origin) {
   column.origins[row] = origin;
 }
 
+void Batch::reserve(std::size_t rows) {
+  stations.reserve(rows);
+  times.reserve(rows);
+  origins.reserve(rows);
+}
+
+void Batch::fill_columns() {
+  for (Column& column : columns) {
+    column.cells.resize(size());
+    if (column.origins.empty()) continue;
+    const auto rest = std::span(origins).subspan(column.origins.size());
+    column.origins.insert(column.origins.end(), rest.begin(), rest.end());
+  }
+}
+
 void Batch::append(const Batch& from, Rows rows) { append_rows(*this, from, rows, false); }
 
 void Batch::append(const Batch& from) {
@@ -90,12 +106,12 @@ std::strong_ordering compare_keys(const Batch& a, std::size_t a_row, const Batch
                                   std::size_t b_row) {
   if (a.stations[a_row] != b.stations[b_row]) return a.stations[a_row] <=> b.stations[b_row];
   if (a.times[a_row] != b.times[b_row]) return a.times[a_row] <=> b.times[b_row];
-  if (!has_keys(a) && !has_keys(b)) return std::strong_ordering::equal;
   const auto cell = [](const Batch& batch, std::size_t key, std::size_t row) {
     const Column* column = batch.find(key_column(key));
     return column != nullptr ? column->cells[row] : Cell();
   };
-  for (std::size_t key = 0; key < max_keys; ++key) {
+  const std::size_t keys = std::max(keys_used(a), keys_used(b));
+  for (std::size_t key = 0; key < keys; ++key) {
     const auto order = compare(cell(a, key, a_row), a.texts, cell(b, key, b_row), b.texts);
     if (order != 0) return order;
   }

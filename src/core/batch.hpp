@@ -54,6 +54,11 @@ struct Batch {
   /// Sets one cell of one of this batch's columns. Its text must be in this batch's pool.
   void set(Column& column, std::size_t row, Cell cell, Origin origin);
 
+  /// Makes room for the keys of this many rows in all.
+  void reserve(std::size_t rows);
+  /// Lengthens every column to size(), with absent cells.
+  void fill_columns();
+
   /// Adds the given rows of another batch, in the order given.
   void append(const Batch& from, std::span<const std::uint32_t> rows);
   void append(const Batch& from);

@@ -41,6 +41,7 @@ class Load {
   Definition definition;
   std::vector<Source> sources;
   std::string action = "load";
+  Revision undoes = 0;
   std::string user;
   ConflictRule on_conflict = ConflictRule::refuse;
   /// Makes every cell take effect at the rank that it carries, as an undo needs.

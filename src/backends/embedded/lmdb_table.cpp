@@ -1,0 +1,126 @@
+#include "backends/embedded/lmdb_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "backends/embedded/bulk_commit.hpp"
+#include "backends/embedded/open_commit.hpp"
+#include "backends/embedded/scan.hpp"
+#include "backends/embedded/small_commit.hpp"
+#include "backends/embedded/tile_directory.hpp"
+
+namespace hymet {
+namespace {
+
+bool would_overflow_a_tail(const Batch& rows) {
+  if (rows.size() <= most_tail_rows) return false;
+  std::map<BlockNumber, std::size_t> sizes;
+  return std::ranges::any_of(rows.stations, [&](StationNumber station) {
+    return ++sizes[block_of(station)] > most_tail_rows;
+  });
+}
+
+}  // namespace
+
+std::vector<Dataset> LmdbTable::datasets() const { return heads_.all(database_->read()); }
+
+std::optional<Dataset> LmdbTable::find(std::string_view name) const {
+  std::optional<Head> head = heads_.find(database_->read(), name);
+  return head ? std::optional(std::move(head->dataset)) : std::nullopt;
+}
+
+Outcome LmdbTable::commit(Load& load, Progress& progress) {
+  add_sequence_key(load);
+  const TileLock::Slot slot = TileLock::slot_of(load.dataset_name());
+  const Batch* few_rows = load.rows().in_memory();
+  std::optional<TileLock> lock;
+  if (few_rows == nullptr) {
+    lock = TileLock::wait_for(database_->folder(), slot);
+  } else if (would_overflow_a_tail(*few_rows)) {
+    lock = TileLock::try_take(database_->folder(), slot);
+  }
+  return lock ? commit_bulk(*database_, heads_, load, *lock, progress)
+              : commit_small(*database_, heads_, load, *few_rows);
+}
+
+Head LmdbTable::require_head(const Transaction& transaction, const Dataset& dataset) const {
+  std::optional<Head> head = heads_.find(transaction, dataset.name);
+  if (!head || head->dataset.id != dataset.id) {
+    throw Error(Fault::not_found, fmt::format("{} has been renamed or dropped", dataset.name));
+  }
+  return std::move(*head);
+}
+
+void LmdbTable::rename(const Dataset& dataset, std::string_view name, std::string_view user) {
+  check_dataset_name(name);
+  std::vector<TileLock> locks;
+  for (const auto slot : std::set{TileLock::slot_of(dataset.name), TileLock::slot_of(name)}) {
+    locks.push_back(TileLock::wait_for(database_->folder(), slot));
+  }
+  database_->write([&](Transaction& transaction) {
+    Head head = require_head(transaction, dataset);
+    if (transaction.get(Shelf::datasets, name)) {
+      throw Error(Fault::conflict, fmt::format("there is a dataset called {} already", name),
+                  "Choose another name, or rename or drop that one first.");
+    }
+    Commit commit{.action = "rename", .user = std::string(user), .sources = {{dataset.name}}};
+    append_to_log(transaction, head, commit);
+    transaction.erase(Shelf::datasets, dataset.name);
+    head.dataset.name = name;
+    Heads::put(transaction, head);
+  });
+}
+
+void LmdbTable::drop(const Dataset& dataset) {
+  const TileLock lock = TileLock::wait_for(database_->folder(), TileLock::slot_of(dataset.name));
+  database_->write([&](Transaction& transaction) {
+    require_head(transaction, dataset);
+    transaction.erase(Shelf::datasets, dataset.name);
+    erase_tiles(transaction, dataset.id);
+    for (const Shelf shelf : {Shelf::definitions, Shelf::stations, Shelf::log, Shelf::sources,
+                              Shelf::tail, Shelf::tail_sizes}) {
+      transaction.erase_prefix(shelf, ordered_key(dataset.id));
+    }
+  });
+}
+
+bool LmdbTable::scan(const Dataset& dataset, const Selection& selection, ScanPosition& position,
+                     RunVisitor& visitor) const {
+  const Transaction transaction = database_->read();
+  check_not_dropped(transaction, dataset);
+  return scan_runs(transaction, dataset, selection, position, visitor);
+}
+
+bool LmdbTable::versions(const Dataset& dataset, const Selection& selection, Revision changed_after,
+                         ScanPosition& position,
+                         const std::function<bool(const Batch&)>& visit) const {
+  const Transaction transaction = database_->read();
+  check_not_dropped(transaction, dataset);
+  return scan_versions(transaction, dataset, selection, changed_after, position, visit);
+}
+
+std::vector<Commit> LmdbTable::log(const Dataset& dataset, Revision after, Revision last) const {
+  const Transaction transaction = database_->read();
+  check_not_dropped(transaction, dataset);
+  std::vector<Commit> commits;
+  Cursor cursor(transaction, Shelf::log, ordered_key(dataset.id));
+  for (bool found = cursor.seek(ordered_key(after + 1));
+       found && ByteReader(cursor.key_after_prefix()).ordered<Revision>() <= last;
+       found = cursor.next()) {
+    commits.push_back(parse_commit(cursor.sealed_value()));
+  }
+  return commits;
+}
+
+std::optional<Revision> LmdbTable::loaded_at(const Dataset& dataset,
+                                             std::string_view fingerprint) const {
+  const Transaction transaction = database_->read();
+  const auto stored =
+      transaction.get_sealed(Shelf::sources, ordered_key(dataset.id) + std::string(fingerprint));
+  return stored ? std::optional(ByteReader(*stored).ordered<Revision>()) : std::nullopt;
+}
+
+}  // namespace hymet

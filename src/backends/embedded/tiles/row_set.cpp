@@ -1,0 +1,132 @@
+#include "backends/embedded/tiles/row_set.hpp"
+
+namespace hymet {
+
+RowSet::RowSet(std::string_view tile, Part part, Revision of_tile,
+               std::span<const ColumnId> columns)
+    : columns_(columns), of_tile_(of_tile) {
+  ByteReader parts(tile);
+  if (part == Part::past) parts.sized();
+  ByteReader in(parts.sized());
+  if (in.empty()) {
+    // A damaged length must not pass for a tile without rows or history.
+    if (part == Part::past && parts.rest().size() == PackedArray::slack) return;
+    throw_damaged("a tile has the wrong length");
+  }
+  ByteReader index = read_index(in);
+  run_count_ = index.varint();
+  column_count_ = index.varint();
+  for (PackedArray* array : {&ids_, &offsets_, &least_, &greatest_}) {
+    *array = PackedArray(index, column_count_);
+  }
+  sections_ = in.rest();
+}
+
+RunRange RowSet::runs(StationNumber wanted, TimeRange times) {
+  const std::size_t first = partition_index(0, run_count_, [&](std::size_t run) {
+    const StationNumber found = station(run);
+    return found < wanted || (found == wanted && span(run).last < times.first);
+  });
+  std::size_t end = first;
+  while (end < run_count_ && station(end) == wanted && span(end).first <= times.last) ++end;
+  return {first, end};
+}
+
+std::optional<std::size_t> RowSet::stored_place(std::size_t column) const {
+  const ColumnId id = columns_[column];
+  const std::size_t place =
+      partition_index(0, column_count_, [&](std::size_t stored) { return ids_[stored] < id; });
+  return place < column_count_ && ids_[place] == id ? std::optional(place) : std::nullopt;
+}
+
+const std::optional<RowSet::CellSection>& RowSet::cell_section(std::size_t column) {
+  if (slots_.empty()) slots_.resize(columns_.size());
+  Slot& slot = slots_[column];
+  if (slot.opened) return slot.section;
+  if (const auto place = stored_place(column)) {
+    ByteReader in(sections_);
+    in.bytes(offsets_[*place]);
+    slot.section.emplace(in, run_count_);
+  }
+  slot.opened = true;
+  return slot.section;
+}
+
+CellsReader RowSet::cells(std::size_t column, std::size_t run) {
+  const std::optional<CellSection>& section = cell_section(column);
+  return {section ? section->body(run) : std::string_view(), size(run)};
+}
+
+std::optional<Summary> RowSet::summary(std::size_t column, std::size_t run) {
+  const std::optional<CellSection>& section = cell_section(column);
+  if (!section) return Summary();
+  const std::int64_t scale = section->figure(cell_figure::scale, run);
+  if (scale == cell_figure::no_summary) return std::nullopt;
+  return Summary{static_cast<std::uint32_t>(section->figure(cell_figure::count, run)),
+                 static_cast<int>(scale), section->figure(cell_figure::min, run),
+                 section->figure(cell_figure::max, run), section->figure(cell_figure::sum, run)};
+}
+
+std::optional<Bounds> RowSet::bounds(std::size_t column) const {
+  const auto place = stored_place(column);
+  if (!place) return Bounds();
+  const Bounds bounds{Cell::from_word(least_[*place]), Cell::from_word(greatest_[*place])};
+  return bounds.min.tag() == Cell::missing ? std::nullopt : std::optional(bounds);
+}
+
+void RowSet::append_to(Batch& out, std::size_t run, TimeRange times) {
+  if (!span(run).overlaps(times)) return;
+  const RowsReader reader = rows(run);
+  const std::size_t first = reader.lower_bound(times.first);
+  const std::size_t count = reader.lower_bound(times.last.next()) - first;
+  if (count == 0) return;
+
+  const std::size_t start = out.size();
+  const auto added = [start](auto& values) { return std::span(values).subspan(start); };
+  out.stations.resize(start + count, station(run));
+  out.times.resize(start + count);
+  out.origins.resize(start + count);
+  reader.read_times(first, added(out.times));
+  reader.read_origins(first, added(out.origins), of_tile_);
+  out.columns.reserve(columns_.size());
+  out.fill_columns();
+  for (std::size_t place = 0; place < columns_.size(); ++place) {
+    if (!cell_section(place)) continue;
+    const CellsReader stored = cells(place, run);
+    Column& column = out.column(columns_[place]);
+    column.cells.reserve(out.times.capacity());
+    stored.read(first, added(column.cells), out.texts);
+    if (!stored.has_origins()) continue;
+    if (column.origins.empty()) column.origins = out.origins;
+    stored.read_origins(first, added(column.origins), of_tile_);
+  }
+}
+
+void StoredRun::point_at(RowSet& rows, std::size_t run) {
+  rows_ = &rows;
+  run_ = run;
+  station_ = rows.station(run);
+  size_ = rows.size(run);
+  span_ = rows.span(run);
+  times_.reset();
+  texts_.clear();
+}
+
+std::size_t StoredRun::lower_bound(Time time) {
+  if (time <= span_.first) return 0;
+  return time > span_.last ? size_ : times().lower_bound(time);
+}
+
+void StoredRun::read_times(std::size_t first, std::span<Time> out) {
+  times().read_times(first, out);
+}
+
+void StoredRun::read(std::size_t column, std::size_t first, std::span<Cell> out) {
+  rows_->cells(column, run_).read(first, out, texts_);
+}
+
+std::optional<Summary> StoredRun::summary(std::size_t column) {
+  return rows_->summary(column, run_);
+}
+
+}  // namespace hymet

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "backends/embedded/tiles/run_codec.hpp"
+#include "backends/embedded/tiles/section.hpp"
+
+namespace hymet {
+
+/// Runs `first` up to `end` of a row set.
+struct RunRange {
+  std::size_t first = 0;
+  std::size_t end = 0;
+
+  bool empty() const { return first >= end; }
+};
+
+/// A tile's current or past versions, read in place. Each part is checked when it is first used.
+class RowSet {
+ public:
+  enum class Part : std::uint8_t { current, past };
+
+  /// `columns` are those that will be read, named below by their places in it. It must outlive
+  /// this.
+  RowSet(std::string_view tile, Part part, Revision of_tile, std::span<const ColumnId> columns);
+
+  RunRange runs() const { return {0, run_count_}; }
+  /// The runs of one station that overlap `times`.
+  RunRange runs(StationNumber station, TimeRange times);
+
+  StationNumber station(std::size_t run) {
+    return static_cast<StationNumber>(figure(row_figure::station, run));
+  }
+  std::size_t size(std::size_t run) { return figure(row_figure::rows, run); }
+  TimeRange span(std::size_t run) {
+    return {Time::from_key(figure(row_figure::first_time, run)),
+            Time::from_key(figure(row_figure::last_time, run))};
+  }
+  /// Whether it has rows that were withdrawn, and are kept only for their ranks.
+  bool hides_rows(std::size_t run) { return figure(row_figure::hidden_rows, run) != 0; }
+  Revision newest(std::size_t run) {
+    return coded_revision(figure(row_figure::newest_revision, run), of_tile_);
+  }
+
+  RowsReader rows(std::size_t run) { return {row_section().body(run), size(run), span(run).first}; }
+  CellsReader cells(std::size_t column, std::size_t run);
+  std::optional<Summary> summary(std::size_t column, std::size_t run);
+  std::optional<Bounds> bounds(std::size_t column) const;
+
+  /// Decodes the rows of a run that lie within `times`, with their origins.
+  void append_to(Batch& out, std::size_t run, TimeRange times);
+
+ private:
+  using RowSection = Section<row_figure::total>;
+  using CellSection = Section<cell_figure::total>;
+  struct Slot {
+    bool opened = false;
+    std::optional<CellSection> section;  ///< None if the column is absent throughout.
+  };
+
+  std::int64_t figure(std::size_t which, std::size_t run) {
+    return row_section().figure(which, run);
+  }
+  const RowSection& row_section() {
+    return row_section_ ? *row_section_ : row_section_.emplace(ByteReader(sections_), run_count_);
+  }
+  const std::optional<CellSection>& cell_section(std::size_t column);
+  std::optional<std::size_t> stored_place(std::size_t column) const;
+
+  std::span<const ColumnId> columns_;
+  Revision of_tile_;
+  std::size_t run_count_ = 0;
+  std::size_t column_count_ = 0;
+  PackedArray ids_, offsets_, least_, greatest_;
+  std::string_view sections_;
+  std::optional<RowSection> row_section_;
+  std::vector<Slot> slots_;
+};
+
+/// A stored run as a scan shows it.
+class StoredRun final : public Run {
+ public:
+  /// Moves to another run. `rows` must outlive its use.
+  void point_at(RowSet& rows, std::size_t run);
+
+  std::size_t lower_bound(Time time) override;
+  void read_times(std::size_t first, std::span<Time> out) override;
+  void read(std::size_t column, std::size_t first, std::span<Cell> out) override;
+  const TextPool& texts() const override { return texts_; }
+  std::optional<Summary> summary(std::size_t column) override;
+
+ private:
+  const RowsReader& times() { return times_ ? *times_ : times_.emplace(rows_->rows(run_)); }
+
+  RowSet* rows_ = nullptr;
+  std::size_t run_ = 0;
+  std::optional<RowsReader> times_;
+  TextPool texts_;
+};
+
+}  // namespace hymet

@@ -1,0 +1,301 @@
+#include "backends/embedded/tiles/run_codec.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <unordered_map>
+
+#include "core/words.hpp"
+#include "observations/merge/versions.hpp"
+
+namespace hymet {
+namespace {
+
+using Words = std::span<std::int64_t>;
+
+/// The optional parts of a run's cells, and a bit that every run with a body has.
+constexpr std::uint8_t has_dictionary = 1;
+constexpr std::uint8_t has_own_origins = 2;
+constexpr std::uint8_t has_cells = 4;
+
+constexpr std::int64_t same_as_row = 0;
+constexpr std::int64_t pending_code = 1;
+constexpr std::int64_t tag_mask = (1 << Cell::tag_bits) - 1;
+constexpr TagSet payload_tags = number_tags | pooled_tags;
+
+constexpr bool is_in(TagSet tags, std::int64_t tag) { return ((tags >> tag) & 1) != 0; }
+
+/// Writes origins as revision codes and the rest of their words. `is_own(row)` picks those to keep.
+template <class IsOwn>
+void put_origins(std::string& out, std::span<const Origin> origins, IsOwn is_own) {
+  RunWords codes;
+  RunWords marks;
+  for (std::size_t row = 0; row < origins.size(); ++row) {
+    codes[row] = is_own(row) ? revision_code(origins[row].revision()) : same_as_row;
+    marks[row] = is_own(row) ? origins[row].at(0).word() : 0;
+  }
+  put_sequence(out, std::span(codes).first(origins.size()));
+  put_sequence(out, std::span(marks).first(origins.size()));
+}
+
+void overlay_origins(ByteReader in, std::size_t rows, std::size_t first, std::span<Origin> out,
+                     Revision of_tile) {
+  RunWords codes;
+  RunWords marks;
+  Sequence(in, rows).read(first, std::span(codes).first(out.size()));
+  Sequence(in, rows).read(first, std::span(marks).first(out.size()));
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    if (codes[i] == same_as_row) continue;
+    out[i] = Origin::from_word(marks[i]).at(coded_revision(codes[i], of_tile));
+  }
+}
+
+HYMET_VECTORISED void split_cells(std::span<const Cell> cells, std::int64_t* __restrict tags,
+                                  std::int64_t* __restrict payloads) {
+  const auto words = as_words(cells);
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    tags[i] = words[i] & tag_mask;
+    payloads[i] = words[i] >> Cell::tag_bits;
+  }
+}
+
+/// `payloads` become the cells' words.
+HYMET_VECTORISED void join_cells(const std::int64_t* __restrict tags, Words payloads) {
+  for (std::size_t i = 0; i < payloads.size(); ++i) {
+    const std::int64_t tag = tags[i];
+    const bool has_payload = (tag >= Cell::whole && tag < Cell::missing) || tag >= Cell::text;
+    payloads[i] = (has_payload ? payloads[i] << Cell::tag_bits : 0) | tag;
+  }
+}
+
+HYMET_VECTORISED void join_cells(std::int64_t tag, Words payloads) {
+  for (std::int64_t& word : payloads) word = (word << Cell::tag_bits) | tag;
+}
+
+/// Brings every number to the largest scale among them; changes nothing if one would not fit.
+bool share_scale(Words tags, Words payloads, TagSet numbers) {
+  if (std::popcount(numbers) <= 1) return true;
+  const auto finest = static_cast<std::int64_t>(std::bit_width(numbers)) - 1;
+  RunWords scaled;
+  for (std::size_t i = 0; i < tags.size(); ++i) {
+    const std::int64_t factor = is_in(numbers, tags[i]) ? powers_of_ten[finest - tags[i]] : 1;
+    if (__builtin_mul_overflow(payloads[i], factor, &scaled[i]) || scaled[i] > Cell::max_mantissa ||
+        scaled[i] < -Cell::max_mantissa) {
+      return false;
+    }
+  }
+  std::copy_n(scaled.begin(), payloads.size(), payloads.begin());
+  for (std::int64_t& tag : tags) tag = is_in(numbers, tag) ? finest : tag;
+  return true;
+}
+
+HYMET_VECTORISED Summary summarise(Words tags, Words payloads) {
+  std::int64_t count = 0;
+  std::int64_t min = Cell::max_mantissa;
+  std::int64_t max = -Cell::max_mantissa;
+  std::uint64_t sum = 0;
+  for (std::size_t i = 0; i < tags.size(); ++i) {
+    const std::int64_t value = payloads[i];
+    const std::int64_t counts = tags[i] >= Cell::trace && tags[i] < Cell::missing ? -1 : 0;
+    count -= counts;
+    sum += static_cast<std::uint64_t>(value);
+    min = std::min(min, (value & counts) | (Cell::max_mantissa & ~counts));
+    max = std::max(max, (value & counts) | (-Cell::max_mantissa & ~counts));
+  }
+  if (count == 0) return {};
+  return {static_cast<std::uint32_t>(count), 0, min, max, static_cast<std::int64_t>(sum)};
+}
+
+std::optional<Summary> summary_of(Words tags, Words payloads, TagSet numbers) {
+  constexpr std::int64_t largest_summable = std::int64_t{1} << 54;
+  Summary summary = summarise(tags, payloads);
+  if (summary.max > largest_summable || summary.min < -largest_summable) return std::nullopt;
+  if (numbers != 0) summary.scale = static_cast<int>(std::bit_width(numbers)) - 1 - Cell::whole;
+  return summary;
+}
+
+/// Gives cells without a payload one that costs least to encode: their neighbour's where they are
+/// few, and otherwise the same for all.
+void fill_gaps(Words tags, Words payloads) {
+  const auto has_payload = [](std::int64_t tag) { return is_in(payload_tags, tag); };
+  const auto first = std::ranges::find_if(tags, has_payload);
+  if (first == tags.end()) return;
+  const bool few_gaps = std::ranges::count_if(tags, has_payload) * 2 > std::ssize(tags);
+  std::int64_t filler = payloads[first - tags.begin()];
+  for (std::size_t i = 0; i < tags.size(); ++i) {
+    if (!has_payload(tags[i])) payloads[i] = filler;
+    if (few_gaps) filler = payloads[i];
+  }
+}
+
+/// Makes the payloads of pooled cells index the dictionary that it returns.
+std::string build_dictionary(const RunCells& run, Words payloads) {
+  std::unordered_map<std::string_view, std::int64_t> indexes;
+  std::vector<std::int64_t> bounds{0};
+  std::string entries;
+  for (std::size_t i = 0; i < payloads.size(); ++i) {
+    if (!run.cells[i].is_pooled()) continue;
+    const auto [found, is_new] = indexes.try_emplace(run.texts.entry(run.cells[i]), indexes.size());
+    payloads[i] = found->second;
+    if (!is_new) continue;
+    entries += found->first;
+    bounds.push_back(std::ssize(entries));
+  }
+  std::string dictionary;
+  put_varint(dictionary, bounds.size());
+  put_packed(dictionary, bounds);
+  put_sized(dictionary, entries);
+  return dictionary;
+}
+
+struct Dictionary {
+  explicit Dictionary(ByteReader& in) : bounds(in, in.varint()), entries(in.sized()) {}
+  std::string_view operator[](std::size_t index) const {
+    return {entries.data() + bounds[index], entries.data() + bounds[index + 1]};
+  }
+
+  PackedArray bounds;
+  std::string_view entries;
+};
+
+}  // namespace
+
+std::int64_t revision_code(Revision revision) {
+  return revision == pending_revision ? pending_code : static_cast<std::int64_t>(revision) + 1;
+}
+
+Revision coded_revision(std::int64_t code, Revision of_tile) {
+  return code == pending_code ? of_tile : static_cast<Revision>(code - 1);
+}
+
+void encode_rows(std::string& out, std::span<const Time> times, std::span<const Origin> origins) {
+  const auto keys = as_words(times);
+  std::int64_t step = 0;
+  for (std::size_t row = 1; row < keys.size(); ++row) {
+    if (const std::int64_t gap = keys[row] - keys[row - 1]; gap != step) step = std::gcd(step, gap);
+  }
+  RunWords skips;
+  skips[0] = 0;
+  for (std::size_t row = 1; row < keys.size(); ++row) {
+    const std::int64_t gap = keys[row] - keys[row - 1];
+    skips[row] = skips[row - 1] + (gap == step ? 0 : gap / step - 1);
+  }
+  put_signed(out, step);
+  put_sequence(out, std::span(skips).first(keys.size()));
+  put_origins(out, origins, [](std::size_t) { return true; });
+}
+
+RowsReader::RowsReader(std::string_view body, std::size_t rows, Time first)
+    : origins_(body),
+      rows_(rows),
+      first_key_(first.key()),
+      step_(origins_.signed_varint()),
+      skips_(origins_, rows) {}
+
+std::size_t RowsReader::lower_bound(Time time) const {
+  if (time.key() <= first_key_) return 0;
+  if (step_ == 0) return rows_;
+  const std::int64_t steps = (time.key() - first_key_ + step_ - 1) / step_;
+  if (skips_.is_constant()) return std::min(static_cast<std::size_t>(steps), rows_);
+  return partition_index(0, rows_, [&](std::size_t row) {
+    return static_cast<std::int64_t>(row) + skips_[row] < steps;
+  });
+}
+
+void RowsReader::read_times(std::size_t first, std::span<Time> out) const {
+  const Words keys = as_words(out);
+  skips_.read(first, keys);
+  const std::int64_t step = step_;
+  std::int64_t regular = first_key_ + static_cast<std::int64_t>(first) * step;
+  for (std::int64_t& key : keys) {
+    key = regular + key * step;
+    regular += step;
+  }
+}
+
+void RowsReader::read_origins(std::size_t first, std::span<Origin> out, Revision of_tile) const {
+  overlay_origins(origins_, rows_, first, out, of_tile);
+}
+
+std::optional<Summary> encode_cells(std::string& out, const RunCells& run) {
+  const TagSet present = take_census(run.cells).tags;
+  if (present == tag_bit(Cell::absent)) return Summary();
+  RunWords tag_room;
+  RunWords payload_room;
+  const Words tags = std::span(tag_room).first(run.cells.size());
+  const Words payloads = std::span(payload_room).first(run.cells.size());
+  split_cells(run.cells, tags.data(), payloads.data());
+
+  std::optional<Summary> summary;
+  const bool pooled = (present & pooled_tags) != 0;
+  if (share_scale(tags, payloads, present & number_tags) && !pooled) {
+    summary = summary_of(tags, payloads, present & number_tags);
+  }
+  const std::string dictionary = pooled ? build_dictionary(run, payloads) : std::string();
+  if ((present & ~payload_tags) != 0) fill_gaps(tags, payloads);
+
+  const auto is_own = [&](std::size_t row) {
+    return run.origins[row] != run.row_origins[row] && !run.cells[row].is_absent();
+  };
+  bool own_origins = false;
+  for (std::size_t row = 0; row < run.origins.size() && !own_origins; ++row)
+    own_origins = is_own(row);
+
+  out += static_cast<char>(has_cells | (pooled ? has_dictionary : 0) |
+                           (own_origins ? has_own_origins : 0));
+  put_sequence(out, tags);
+  put_sequence(out, payloads);
+  out += dictionary;
+  if (own_origins) put_origins(out, run.origins, is_own);
+  return summary;
+}
+
+CellsReader::CellsReader(std::string_view body, std::size_t rows) : rest_(body), rows_(rows) {
+  if (body.empty()) return;
+  parts_ = rest_.fixed<std::uint8_t>();
+  tags_ = Sequence(rest_, rows);
+  payloads_ = Sequence(rest_, rows);
+}
+
+void CellsReader::read(std::size_t first, std::span<Cell> out, TextPool& texts) const {
+  if (parts_ == 0) {
+    std::ranges::fill(out, Cell());
+    return;
+  }
+  if (out.size() == 1) {
+    const auto tag = static_cast<Cell::Tag>(tags_[first]);
+    out[0] = Cell(tag, is_in(payload_tags, tag) ? payloads_[first] : 0);
+  } else if (tags_.is_constant()) {
+    payloads_.read(first, as_words(out));
+    join_cells(tags_[0], as_words(out));
+  } else {
+    RunWords tags;
+    tags_.read(first, std::span(tags).first(out.size()));
+    payloads_.read(first, as_words(out));
+    join_cells(tags.data(), as_words(out));
+  }
+  if ((parts_ & has_dictionary) != 0) adopt_texts(out, texts);
+}
+
+void CellsReader::adopt_texts(std::span<Cell> cells, TextPool& texts) const {
+  ByteReader in = rest_;
+  const Dictionary dictionary(in);
+  std::array<Cell, Run::max_rows> adopted{};
+  for (Cell& cell : cells) {
+    if (!cell.is_pooled()) continue;
+    const auto index = static_cast<std::size_t>(cell.payload());
+    if (adopted.at(index).tag() != cell.tag())
+      adopted[index] = texts.add(cell.tag(), dictionary[index]);
+    cell = adopted[index];
+  }
+}
+
+bool CellsReader::has_origins() const { return (parts_ & has_own_origins) != 0; }
+
+void CellsReader::read_origins(std::size_t first, std::span<Origin> out, Revision of_tile) const {
+  ByteReader in = rest_;
+  if ((parts_ & has_dictionary) != 0) const Dictionary skipped(in);
+  overlay_origins(in, rows_, first, out, of_tile);
+}
+
+}  // namespace hymet

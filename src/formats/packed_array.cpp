@@ -1,0 +1,102 @@
+#include "formats/packed_array.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/words.hpp"
+
+namespace hymet {
+namespace {
+
+/// A value of up to this width fits one word together with the seven bits before it.
+constexpr unsigned widest_unaligned = 56;
+
+/// Packs `Group` values at a time, which must fit widest_unaligned bits together.
+template <std::size_t Group>
+[[gnu::always_inline]] inline void pack_groups(std::span<const std::int64_t> values,
+                                               std::uint64_t base, unsigned width, char* out) {
+  std::uint64_t pending = 0;
+  unsigned pending_bits = 0;
+  const auto put = [&](const std::int64_t* group, unsigned count) {
+    std::uint64_t bits = 0;
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < count; ++i) {
+      bits |= (static_cast<std::uint64_t>(group[i]) - base) << (i * width);
+    }
+    pending |= bits << pending_bits;
+    std::memcpy(out, &pending, sizeof pending);
+    pending_bits += count * width;
+    out += pending_bits / 8;
+    pending >>= pending_bits & ~7U;
+    pending_bits %= 8;
+  };
+  std::size_t done = 0;
+  for (; done + Group <= values.size(); done += Group) put(&values[done], Group);
+  for (; done < values.size(); ++done) put(&values[done], 1);
+}
+
+HYMET_VECTORISED void pack(std::span<const std::int64_t> values, std::uint64_t base, unsigned width,
+                           char* out) {
+  if (width * 4 <= widest_unaligned) {
+    pack_groups<4>(values, base, width, out);
+  } else if (width * 2 <= widest_unaligned) {
+    pack_groups<2>(values, base, width, out);
+  } else if (width <= widest_unaligned) {
+    pack_groups<1>(values, base, width, out);
+  } else {
+    for (const std::int64_t value : values) {
+      const std::uint64_t excess = static_cast<std::uint64_t>(value) - base;
+      out = std::copy_n(reinterpret_cast<const char*>(&excess), sizeof excess, out);
+    }
+  }
+}
+
+HYMET_VECTORISED void unpack(const PackedArray array, std::size_t first,
+                             std::span<std::int64_t> out) {
+  if (array.is_constant()) {
+    std::ranges::fill(out, array[0]);
+    return;
+  }
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < out.size(); ++i) out[i] = array[first + i];
+}
+
+HYMET_VECTORISED Extent find_extent(std::span<const std::int64_t> values) {
+  std::int64_t min = values[0];
+  std::int64_t max = values[0];
+  for (const std::int64_t value : values) {
+    min = std::min(min, value);
+    max = std::max(max, value);
+  }
+  return {min, max};
+}
+
+}  // namespace
+
+Extent Extent::of(std::span<const std::int64_t> values) {
+  return values.empty() ? Extent() : find_extent(values);
+}
+
+unsigned Extent::width() const {
+  const auto bits = static_cast<unsigned>(
+      std::bit_width(static_cast<std::uint64_t>(max) - static_cast<std::uint64_t>(min)));
+  return bits > widest_unaligned ? 64 : bits;
+}
+
+void put_packed(std::string& out, std::span<const std::int64_t> values, Extent extent) {
+  const unsigned width = extent.width();
+  put_signed(out, extent.min);
+  out += static_cast<char>(width);
+  if (width == 0) return;
+  const std::size_t start = out.size();
+  const std::size_t end = start + (values.size() * width + 7) / 8;
+  out.resize(end + PackedArray::slack);
+  pack(values, static_cast<std::uint64_t>(extent.min), width, &out[start]);
+  out.resize(end);
+}
+
+void PackedArray::read(std::size_t first, std::span<std::int64_t> out) const {
+  unpack(*this, first, out);
+}
+
+}  // namespace hymet

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "core/bytes.hpp"
+
+namespace hymet {
+
+/// The least and greatest of some integers.
+struct Extent {
+  std::int64_t min = 0;
+  std::int64_t max = 0;
+
+  static Extent of(std::span<const std::int64_t> values);
+  /// How many bits each takes when packed: 0 to 56, or 64.
+  unsigned width() const;
+};
+
+/// Appends the least value, a width, and each value's excess over the least in that many bits.
+void put_packed(std::string& out, std::span<const std::int64_t> values, Extent extent);
+inline void put_packed(std::string& out, std::span<const std::int64_t> values) {
+  put_packed(out, values, Extent::of(values));
+}
+
+/// Reads in place, and in any order, what put_packed() wrote.
+class PackedArray {
+ public:
+  /// Reads load whole words, so this many bytes after an array must be readable.
+  static constexpr std::size_t slack = sizeof(std::uint64_t);
+
+  PackedArray() = default;
+  PackedArray(ByteReader& in, std::size_t count)
+      : base_(static_cast<std::uint64_t>(in.signed_varint())), width_(in.fixed<std::uint8_t>()) {
+    bits_ = in.bytes((count * width_ + 7) / 8).data();
+    mask_ = width_ >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << width_) - 1;
+  }
+
+  bool is_constant() const { return width_ == 0; }
+  std::int64_t operator[](std::size_t index) const {
+    const std::size_t bit = index * width_;
+    const auto word = load_fixed<std::uint64_t>(bits_ + bit / 8);
+    return static_cast<std::int64_t>(base_ + ((word >> (bit % 8)) & mask_));
+  }
+  void read(std::size_t first, std::span<std::int64_t> out) const;
+
+ private:
+  std::uint64_t base_ = 0;
+  std::size_t width_ = 0;
+  std::uint64_t mask_ = 0;
+  const char* bits_ = nullptr;
+};
+
+/// The first index in [first, end) of which `is_before` is false; it must be true of all before.
+template <class Predicate>
+std::size_t partition_index(std::size_t first, std::size_t end, Predicate is_before) {
+  while (first < end) {
+    const std::size_t middle = first + (end - first) / 2;
+    if (is_before(middle)) {
+      first = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return first;
+}
+
+}  // namespace hymet
