@@ -1,0 +1,191 @@
+#include "formats/delimited/reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "formats/delimited/marks.hpp"
+#include "formats/delimited/sniff.hpp"
+#include "formats/utf8.hpp"
+
+namespace hymet {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+constexpr std::size_t head_bytes = 32 << 10;
+
+[[noreturn]] void throw_long_line(std::string_view name, std::uint64_t line, std::uint64_t most) {
+  throw_over_limit(fmt::format("{}, line {}: the line", name, line), "line_bytes", most);
+}
+
+/// What all the pieces of one input share.
+struct Shape {
+  std::string name;
+  Dialect dialect;
+  std::size_t width = 0;
+  std::uint64_t line_bytes = 0;
+};
+
+class DelimitedPiece final : public RecordPiece {
+ public:
+  DelimitedPiece(Shape shape, Window window, std::uint64_t line)
+      : shape_(std::move(shape)),
+        size_(window.text().size()),
+        window_(std::move(window)),
+        line_(line) {}
+
+  std::size_t byte_size() const override { return size_; }
+
+  bool read(Records& out) override {
+    if (!scanner_) {  // left until now, so that it happens on the reading thread
+      require_utf8(shape_.name, window_.text(), line_);
+      scanner_.emplace(std::move(window_), shape_.dialect, line_);
+    }
+    if (scanner_->at_end()) return false;
+    const std::size_t width = shape_.width;
+    const std::size_t room = out.reset(width, size_ - scanner_->offset());
+    while (out.size() + out.bad.size() < room && !scanner_->at_end()) {
+      const auto fields = std::span(out.fields).subspan(out.size() * width, width);
+      const std::size_t start = scanner_->offset();
+      const Scanner::Row row = scanner_->next(fields);
+      if (scanner_->offset() - start - 1 > shape_.line_bytes) {
+        throw_long_line(shape_.name, row.line, shape_.line_bytes);
+      }
+      if ((row.count == width && row.extent != 0) || repair(row, fields, out)) {
+        out.lines.push_back(row.line);
+      }
+    }
+    return true;
+  }
+
+ private:
+  /// Deals with a row that does not have a field for each column; returns whether to keep it.
+  bool repair(const Scanner::Row& row, std::span<std::string_view> fields, Records& out) const {
+    if (row.kind == Scanner::Row::comment) ++out.comments;
+    if (row.kind == Scanner::Row::broken) {
+      out.bad.push_back({row.line, "a quoted field is not closed where the field ends",
+                         "Close the quote, and double any quote inside it."});
+    }
+    if (row.extent == 0) return false;
+    // Where blanks separate, nothing shows which of a short row's fields were left out.
+    const bool spaced = shape_.dialect.separator == ' ';
+    if (row.extent > fields.size() || spaced) {
+      out.bad.push_back(
+          {row.line,
+           fmt::format("the row has {} fields, but there are {} columns", row.count, fields.size()),
+           spaced ? "Give every column one value, and quote a value that holds a space."
+                  : "Quote a value that holds the separator, and give every column a name."});
+      return false;
+    }
+    std::ranges::fill(fields.subspan(std::min(row.count, fields.size())), blank_field);
+    return true;
+  }
+
+  Shape shape_;
+  std::size_t size_;
+  Window window_;
+  std::uint64_t line_;
+  std::optional<Scanner> scanner_;
+};
+
+class DelimitedReader final : public RecordReader {
+ public:
+  DelimitedReader(ByteSource source, std::uint64_t start, const ReadOptions& options)
+      : source_(std::move(source)),
+        shape_{.name = source_.name(), .line_bytes = options.limits.line_bytes},
+        offset_(start) {
+    const Window first = source_.read(start, head_bytes);
+    if (first.text().find('\n') == npos &&
+        first.text().substr(0, head_bytes - 1).find('\r') != npos) {
+      shape_.dialect.line_end = '\r';
+    }
+    skip_lines(options.skip);
+    const Window head = read_head();
+    require_utf8(shape_.name, head.text(), line_);
+    auto sniffed = sniff(head.text(), shape_.dialect.line_end, line_, options);
+    if (!sniffed) {
+      throw Error(Fault::bad_input,
+                  fmt::format("{}: no line names the columns; the text starts {}", shape_.name,
+                              in_quotes(trimmed(split(trimmed(head.text()), '\n')[0]))),
+                  "Name them with --columns A,B,C, and pass over any titles with --skip N.");
+    }
+    header_ = std::move(sniffed->header);
+    shape_.dialect = sniffed->dialect;
+    shape_.width = header_.names.size();
+    offset_ += sniffed->data_offset;
+    line_ = sniffed->data_line;
+  }
+
+  const Header& header() const override { return header_; }
+
+  std::unique_ptr<RecordPiece> next_piece(std::size_t bytes) override {
+    if (offset_ == source_.size()) return nullptr;
+    Window window = read_rows(bytes);
+    const std::uint64_t line = line_;
+    offset_ += window.text().size();
+    line_ += count_bytes(window.text(), shape_.dialect.line_end);
+    return std::make_unique<DelimitedPiece>(shape_, std::move(window), line);
+  }
+
+ private:
+  bool reaches_end(const Window& window) const {
+    return offset_ + window.text().size() == source_.size();
+  }
+
+  void skip_lines(std::uint64_t count) {
+    while (line_ <= count && offset_ < source_.size()) {
+      const Window window = source_.read(offset_, head_bytes);
+      for (const char c : window.text()) {
+        ++offset_;
+        if (c == shape_.dialect.line_end && ++line_ > count) break;
+      }
+    }
+  }
+
+  /// Enough whole lines to show the header and some rows, however long the comments above them.
+  Window read_head() const {
+    const char line_end = shape_.dialect.line_end;
+    for (std::size_t bytes = head_bytes;; bytes *= 4) {
+      Window head = source_.read(offset_, bytes);
+      if (reaches_end(head)) return head;
+      head.cut(head.text().rfind(line_end) + 1);
+      const auto has_content = [](std::string_view line) {
+        return !line.starts_with('#') && !trimmed(line).empty();
+      };
+      constexpr int enough = 20;
+      const auto lines = std::ranges::count_if(split(head.text(), line_end), has_content);
+      if (lines >= enough || (bytes > shape_.line_bytes && lines > 0)) return head;
+      if (bytes > shape_.line_bytes) throw_long_line(shape_.name, line_, shape_.line_bytes);
+    }
+  }
+
+  Window read_rows(std::size_t bytes) const {
+    for (;; bytes *= 2) {
+      Window window = source_.read(offset_, bytes);
+      if (reaches_end(window)) return window;
+      std::size_t size = whole_rows(window.text(), shape_.dialect);
+      if (size == 0 && bytes <= shape_.line_bytes) continue;
+      // A quote that stays open for longer than any row may be is broken: its line goes alone.
+      if (size == 0) size = window.text().find(shape_.dialect.line_end) + 1;
+      if (size == 0) throw_long_line(shape_.name, line_, shape_.line_bytes);
+      window.cut(size);
+      return window;
+    }
+  }
+
+  ByteSource source_;
+  Shape shape_;
+  Header header_;
+  std::uint64_t offset_;
+  std::uint64_t line_ = 1;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordReader> open_delimited(ByteSource source, std::uint64_t start,
+                                             const ReadOptions& options) {
+  return std::make_unique<DelimitedReader>(std::move(source), start, options);
+}
+
+}  // namespace hymet

@@ -1,0 +1,150 @@
+#include "formats/delimited/scanner.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "core/text.hpp"
+#include "formats/delimited/marks.hpp"
+#include "formats/escape.hpp"
+
+namespace hymet {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+bool ends_field(char c, Dialect dialect) {
+  return c == dialect.separator || c == dialect.line_end || (dialect.separator == ' ' && c == '\t');
+}
+
+bool is_padding(char c, Dialect dialect) {
+  return (c == ' ' || c == '\t' || c == '\r') && !ends_field(c, dialect);
+}
+
+bool opens_field(std::string_view text, std::size_t row_start, std::size_t quote, Dialect dialect) {
+  while (quote > row_start && is_padding(text[quote - 1], dialect)) --quote;
+  return quote == row_start || ends_field(text[quote - 1], dialect);
+}
+
+struct Quoted {
+  std::size_t close = npos;
+  std::size_t end = npos;  ///< Of the field; npos if it is broken or never closed.
+};
+
+Quoted find_close(std::string_view text, std::size_t open, Dialect dialect) {
+  std::size_t close = text.find('"', open + 1);
+  while (close != npos && close + 1 < text.size() && text[close + 1] == '"') {
+    close = text.find('"', close + 2);
+  }
+  if (close == npos) return {};
+  std::size_t end = close + 1;
+  while (end < text.size() && is_padding(text[end], dialect)) ++end;
+  return {close, end == text.size() || ends_field(text[end], dialect) ? end : npos};
+}
+
+/// The start of the line that holds `at`, or `otherwise` if that is before `from`.
+std::size_t line_start(std::string_view text, std::size_t from, std::size_t at, char line_end,
+                       std::size_t otherwise) {
+  const void* found = memrchr(text.data() + from, line_end, at - from);
+  return found != nullptr ? static_cast<const char*>(found) - text.data() + 1 : otherwise;
+}
+
+}  // namespace
+
+std::size_t whole_rows(std::string_view text, Dialect dialect) {
+  std::size_t row = 0;
+  std::size_t at = 0;
+  for (auto quote = text.find('"'); quote != npos; quote = text.find('"', at)) {
+    row = line_start(text, at, quote, dialect.line_end, row);
+    if (text[row] == '#') {
+      at = text.find(dialect.line_end, quote);
+    } else if (opens_field(text, row, quote, dialect)) {
+      const Quoted quoted = find_close(text, quote, dialect);
+      if (quoted.close == npos) return row;
+      at = quoted.end != npos ? quoted.end : text.find(dialect.line_end, quote);
+    } else {
+      at = quote + 1;
+    }
+    if (at == npos) return row;
+  }
+  return line_start(text, at, text.size(), dialect.line_end, row);
+}
+
+Scanner::Scanner(Window window, Dialect dialect, std::uint64_t line)
+    : window_(std::move(window)),
+      text_(window_.text()),
+      dialect_(dialect),
+      marks_(mark_bytes(text_, {dialect.separator, dialect.separator == ' ' ? '\t' : '"',
+                                dialect.line_end, '"'})),
+      line_(line) {
+  window_.data()[text_.size()] = dialect.line_end;  // so the last row ends like any other
+}
+
+Scanner::Row Scanner::next(std::span<std::string_view> out) {
+  const char* const text = text_.data();
+  const std::uint64_t line = line_;
+  if (text[at_] == '#') {
+    skip_line(at_);
+    return {Row::comment, line};
+  }
+  const Dialect dialect = dialect_;
+  std::size_t start = at_;
+  std::size_t count = 0;
+  std::size_t extent = 0;
+  std::size_t word = 0;
+  std::uint64_t marks = 0;
+  const auto resume_at = [&](std::size_t at) {
+    word = at / 64;
+    marks = marks_[word] & (~std::uint64_t{0} << (at % 64));
+  };
+  for (resume_at(start);;) {
+    while (marks == 0) marks = marks_[++word];
+    std::size_t end = word * 64 + std::countr_zero(marks);
+    marks &= marks - 1;
+    std::string_view field(text + start, end - start);
+    bool counts = true;
+    if (text[end] == '"') [[unlikely]] {
+      if (!opens_field(text_, start, end, dialect)) continue;
+      const Quoted quoted = find_close(text_, end, dialect);
+      if (quoted.end == npos) {
+        skip_line(end);
+        return {Row::broken, line};
+      }
+      field = strip_formula_guard(unquote(end, quoted.close));
+      end = quoted.end;
+      resume_at(end);
+      marks &= marks - 1;
+    } else if (field.empty() || field.front() <= '\'' || field.back() <= ' ') [[unlikely]] {
+      if (!field.empty()) field = strip_formula_guard(trimmed(field));
+      counts = dialect.separator != ' ' || !field.empty();
+    }
+    if (counts) {
+      if (count < out.size()) out[count] = field;
+      ++count;
+      if (!field.empty()) extent = count;
+    }
+    start = end + 1;
+    if (text[end] == dialect.line_end) break;
+  }
+  at_ = start;
+  ++line_;
+  return {Row::fields, line, count, extent};
+}
+
+/// Drops the second of each pair of quotes, in place.
+std::string_view Scanner::unquote(std::size_t open, std::size_t close) {
+  char* const first = window_.data() + open + 1;
+  char* out = first;
+  for (std::size_t at = open + 1; at < close; at += text_[at] == '"' ? 2 : 1) {
+    if (text_[at] == dialect_.line_end) ++line_;
+    *out++ = text_[at];
+  }
+  return {first, out};
+}
+
+void Scanner::skip_line(std::size_t from) {
+  at_ = std::min(text_.find(dialect_.line_end, from), text_.size()) + 1;
+  ++line_;
+}
+
+}  // namespace hymet

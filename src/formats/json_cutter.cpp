@@ -1,0 +1,118 @@
+#include "formats/json_cutter.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "formats/records.hpp"
+
+namespace hymet {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+/// The end of the string, object or array that starts at `at`; npos if the text ends first.
+std::size_t value_end(std::string_view text, std::size_t at) {
+  std::size_t depth = 0;
+  for (; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '"') {
+      for (++at; at < text.size() && text[at] != '"';) at += text[at] == '\\' ? 2 : 1;
+      if (at >= text.size()) return npos;
+    } else if (c == '{' || c == '[') {
+      ++depth;
+    } else if (c == '}' || c == ']') {
+      --depth;
+    }
+    if (depth == 0) return at + 1;
+  }
+  return npos;
+}
+
+std::uint64_t count_lines(std::string_view text) { return std::ranges::count(text, '\n'); }
+
+}  // namespace
+
+JsonCutter::JsonCutter(ByteSource source, std::uint64_t start, const Limits& limits)
+    : source_(std::move(source)), record_bytes_(limits.line_bytes), offset_(start) {}
+
+std::optional<JsonTableMembers> JsonCutter::enter_table() {
+  constexpr std::size_t glance_bytes = 512;
+  if (source_.read(offset_, glance_bytes).text().find("\"columns\"") == npos) return std::nullopt;
+  JsonTableMembers members{source_.read(offset_, record_bytes_)};
+  const std::string_view text = members.window.text();
+  if (!trimmed(text).starts_with('{')) return std::nullopt;
+  std::string_view name;
+  for (auto at = text.find('"'); at != npos && text[at] != '}';) {
+    const std::uint64_t line = line_ + count_lines(text.substr(0, at));
+    if (text[at] == '[' && name == "\"rows\"" && !members.columns.text.empty()) {
+      offset_ += at + 1;
+      line_ = line;
+      place_ = Place::in_rows;
+      return members;
+    }
+    const std::size_t end = value_end(text, at);
+    const std::string_view value = text.substr(at, end - at);
+    if (text[at] == '[' && name == "\"columns\"") members.columns = {value, line};
+    if (text[at] == '[' && name == "\"units\"") members.units = {value, line};
+    if (text[at] == '{' || (text[at] == '[' && members.columns.text.empty())) break;
+    if (members.columns.text.empty() && at > glance_bytes) break;
+    name = value;
+    at = text.find_first_of("\"[{}", end);
+  }
+  return std::nullopt;
+}
+
+std::optional<JsonCut> JsonCutter::next(std::size_t bytes) {
+  for (; offset_ < source_.size(); bytes *= 2) {
+    JsonCut cut{source_.read(offset_, bytes)};
+    const std::string_view text = cut.window.text();
+    std::size_t at = 0;
+    while (at < text.size()) {
+      if (place_ >= Place::after_rows || text[at] != (place_ == Place::in_rows ? '[' : '{')) {
+        pass(text[at++]);
+        continue;
+      }
+      const std::size_t end = value_end(text, at);
+      const std::string_view record = text.substr(at, end - at);
+      if (record.size() > record_bytes_) {
+        throw_over_limit(fmt::format("{}, line {}: the record", source_.name(), line_),
+                         "line_bytes", record_bytes_);
+      }
+      if (end == npos && offset_ + text.size() == source_.size()) refuse("a record is cut off");
+      if (end == npos) break;
+      cut.records.push_back({record, line_});
+      line_ += count_lines(record);
+      at = end;
+    }
+    offset_ += at;
+    if (at > 0) return cut;
+  }
+  if (place_ != Place::top && place_ != Place::after_table) refuse("the JSON is cut off");
+  return std::nullopt;
+}
+
+void JsonCutter::pass(char c) {
+  if (c == '\n') ++line_;
+  if (c == '\n' || c == ' ' || c == '\t' || c == '\r' || c == ',') return;
+  if (place_ == Place::top && c == '[') {
+    place_ = Place::in_array;
+  } else if (place_ == Place::in_array && c == ']') {
+    place_ = Place::top;
+  } else if (place_ == Place::in_rows && c == ']') {
+    place_ = Place::after_rows;
+  } else if (place_ == Place::after_rows) {
+    if (c == '}') place_ = Place::after_table;
+  } else {
+    refuse(fmt::format("{} stands where a record should start", in_quotes({&c, 1})));
+  }
+}
+
+void JsonCutter::refuse(std::string_view cause) const {
+  throw BadRow{line_, std::string(cause),
+               "Give a whole array of flat objects, one object a line, or the JSON of a query."}
+      .error(source_.name());
+}
+
+}  // namespace hymet

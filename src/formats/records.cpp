@@ -1,0 +1,112 @@
+#include "formats/records.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "formats/delimited/reader.hpp"
+#include "formats/json_records.hpp"
+
+namespace hymet {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::size_t head_bytes = 512;
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+struct Foreign {
+  std::string_view magic;
+  std::string_view what;
+  std::string_view remedy;
+};
+
+constexpr std::string_view unpack = "Unpack it first, or pipe its contents to `hymet load NAME -`.";
+constexpr std::string_view convert = "Convert it to CSV, or archive it with `hymet files add`.";
+constexpr auto foreign_formats = std::to_array<Foreign>({
+    {"PK\x03\x04", "a workbook or a zip archive", "Save the sheet as CSV, or unpack the archive."},
+    {"\xD0\xCF\x11\xE0", "an Excel workbook", "Save the sheet as CSV."},
+    {"\x1F\x8B", "compressed with gzip", unpack},
+    {"BZh", "compressed with bzip2", unpack},
+    {"\xFD\x37zXZ", "compressed with xz", unpack},
+    {"\x28\xB5\x2F\xFD", "compressed with zstd", unpack},
+    {"\x89HDF", "an HDF5 or NetCDF file", convert},
+    {"CDF\x01", "a NetCDF file", convert},
+    {"CDF\x02", "a NetCDF file", convert},
+    {"PAR1\x15", "a Parquet file", convert},
+    {"%PDF", "a PDF document", convert},
+    {"<?xml", "XML", convert},
+    {"<!DOCTYPE", "a web page", convert},
+    {"<html", "a web page", convert},
+    {"diamond ", "in a MICAPS layout", "Read it as plain columns with --skip and --columns."},
+});
+
+void refuse_foreign(const ByteSource& source, std::string_view head, const ReadOptions& options) {
+  const auto refuse = [&](std::string_view what, std::string_view remedy) {
+    throw Error(Fault::bad_input,
+                fmt::format("{} is {}; load reads delimited text and JSON", source.name(), what),
+                std::string(remedy));
+  };
+  for (const auto& [magic, what, remedy] : foreign_formats) {
+    if (head.starts_with(magic) && options.skip == 0) refuse(what, remedy);
+  }
+  if (options.encoding) return;
+  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
+    throw Error(Fault::bad_input, fmt::format("{} is in UTF-16, not UTF-8", source.name()),
+                "Add --encoding utf-16.");
+  }
+  if (head.find('\0') == std::string_view::npos) return;
+  if (head.find("BUFR") != std::string_view::npos) refuse("a BUFR message", convert);
+  if (head.find("GRIB") != std::string_view::npos) refuse("a GRIB message", convert);
+  refuse("not UTF-8 text", "If it is text, give its encoding with --encoding.");
+}
+
+}  // namespace
+
+Error BadRow::error(std::string_view source_name) const {
+  return {Fault::bad_input, fmt::format("{}, line {}: {}", source_name, line, cause), remedy};
+}
+
+std::size_t Records::reset(std::size_t columns, std::size_t bytes_left) {
+  constexpr std::size_t cached_fields = 2048;
+  const std::size_t rows = std::min(cached_fields, bytes_left) / (columns + 1) + 1;
+  width = columns;
+  fields.resize(rows * columns);
+  lines.clear();
+  bad.clear();
+  comments = 0;
+  return rows;
+}
+
+ReadOptions::ReadOptions(const Options& options, const Limits& its_limits)
+    : encoding(options.text("encoding")),
+      skip(options.count("skip").value_or(0)),
+      columns(options.list("columns")),
+      limits(its_limits) {
+  if (encoding && encoding->empty()) encoding.reset();
+  if (columns == std::vector<std::string>{""}) columns.clear();
+}
+
+bool starts_as_json(std::string_view head) {
+  if (head.starts_with(byte_order_mark)) head.remove_prefix(byte_order_mark.size());
+  head = trimmed(head);
+  if (!head.starts_with('[') && !head.starts_with('{')) return false;
+  // A title or a column's name may be in brackets too.
+  const std::string_view next = trimmed(head.substr(1));
+  return next.empty() || (head[0] == '[' ? "{[]"sv : "\"}"sv).find(next[0]) != std::string::npos;
+}
+
+std::unique_ptr<RecordReader> open_records(ByteSource source, const ReadOptions& options) {
+  Window head = source.read(0, head_bytes);
+  refuse_foreign(source, head.text(), options);
+  if (options.encoding) {
+    source = source.decoded(*options.encoding, options.scratch);
+    head = source.read(0, head_bytes);
+  }
+  const std::size_t start = head.text().starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+  if (starts_as_json(head.text())) return open_json(std::move(source), start, options.limits);
+  return open_delimited(std::move(source), start, options);
+}
+
+}  // namespace hymet
