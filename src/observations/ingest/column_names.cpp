@@ -1,0 +1,129 @@
+#include "observations/ingest/column_names.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/origin.hpp"
+#include "core/text.hpp"
+#include "formats/written_time.hpp"
+
+namespace hymet {
+namespace {
+
+// Each list has the plainest names first, and a space at either end.
+constexpr std::string_view station_names =
+    " station stationidc stationid stationsid stcd stationcode stationnumber stationno siteno "
+    "siteid "
+    "sitecode stid staid stnid stn wmoid climateid gaugeid 区站号 站号 台站号 站码 测站编码 "
+    "站点编号 站点编码 "
+    "站点代码 stationidd site gauge 站点 测站 站名 站点名称 stationname ";
+constexpr std::string_view instant_names =
+    " datetime timestamp datetimeutc timeutc utctime obstime observationtime observedat validtime "
+    "tm "
+    "messdatum 日期时间 观测时间 资料时间 数据时间 ";
+constexpr std::string_view time_names = " time 时间 时刻 ";
+constexpr std::string_view date_names = " date obsdate datum 日期 ";
+constexpr std::array<std::string_view, 6> part_names{
+    " year yeardata yr yyyy 年 年份 ", " mon month mondata mnth mo 月 月份 ", " day daydata dy 日 ",
+    " hour hourdata hr 时 小时 时次 ", " minute min mindata 分 分钟 ",        " second sec 秒 "};
+constexpr std::size_t hour_part = 3;
+
+/// The name as the lists have it, with a space at either end.
+std::string listed_form(std::string_view name) {
+  name = name.substr(0, std::min(name.find_first_of("(["), name.find("（")));
+  std::string form = lower_case(name);
+  std::erase_if(form, [](char c) { return (c & 0x80) == 0 && !is_letter(c) && !is_digit(c); });
+  return ' ' + form + ' ';
+}
+
+std::vector<std::string> listed_forms(std::span<const std::string> names) {
+  std::vector<std::string> forms(names.size());
+  std::ranges::transform(names, forms.begin(), listed_form);
+  return forms;
+}
+
+std::optional<std::size_t> find_listed(std::span<const std::string> forms, std::string_view list) {
+  std::optional<std::size_t> best;
+  std::size_t best_place = std::string_view::npos;
+  for (std::size_t column = 0; column < forms.size(); ++column) {
+    if (const std::size_t place = list.find(forms[column]); place < best_place) {
+      best = column;
+      best_place = place;
+    }
+  }
+  return best;
+}
+
+bool has_date(std::string_view text) {
+  const TimeReadings readings = read_any_time(trimmed(text));
+  return readings.day_first || readings.month_first;
+}
+
+bool is_time_of_day(std::string_view text) {
+  return !has_date(text) && text.size() < std::string_view("1970-01-01 00:00").size();
+}
+
+/// Adds the parts from `first` on, as far as they go.
+void add_parts(std::vector<std::size_t>& columns, std::span<const std::string> forms,
+               std::size_t first) {
+  for (const std::string_view list : std::span(part_names).subspan(first)) {
+    const auto part = find_listed(forms, list);
+    if (!part) return;
+    columns.push_back(*part);
+  }
+}
+
+}  // namespace
+
+std::optional<std::size_t> find_station_column(std::span<const std::string> names) {
+  return find_listed(listed_forms(names), station_names);
+}
+
+std::vector<std::size_t> find_time_columns(std::span<const std::string> names,
+                                           std::span<const std::string> first_row) {
+  const std::vector<std::string> forms = listed_forms(names);
+  const auto time = find_listed(forms, time_names);
+  if (time && !is_time_of_day(first_row[*time])) return {*time};
+  if (const auto instant = find_listed(forms, instant_names)) {
+    if (!is_time_of_day(first_row[*instant]) || !find_listed(forms, date_names)) return {*instant};
+  }
+  std::vector<std::size_t> columns;
+  if (const auto date = find_listed(forms, date_names)) {
+    columns.push_back(*date);
+    if (first_row[*date].find(':') != std::string::npos) return columns;
+  } else {
+    add_parts(columns, forms, 0);
+    if (columns.size() > hour_part) return columns;
+    if (columns.size() < hour_part) {
+      if (time) return {*time};
+      if (columns.size() == 2) return columns;
+      // pandas leaves the name of its index empty.
+      if (!names.empty() && names[0].empty() && has_date(first_row[0])) return {0};
+      return {};
+    }
+  }
+  if (const auto clock = time ? time : find_listed(forms, instant_names)) {
+    columns.push_back(*clock);
+  } else if (columns.size() == 1) {
+    add_parts(columns, forms, hour_part);
+  }
+  return columns;
+}
+
+std::optional<std::size_t> find_rank_column(std::span<const std::string> names,
+                                            std::span<const std::string> first_row) {
+  const std::vector<std::string> forms = listed_forms(names);
+  if (const auto mark = find_listed(forms, " repcorrid correctionmark 更正报标志 更正标志 "))
+    return mark;
+  const auto column = find_listed(forms, " correction ");  // which may as well be an amount
+  return column && parse_rank(first_row[*column]) ? column : std::nullopt;
+}
+
+bool names_station_or_time(std::string_view name) {
+  const std::string form = listed_form(name);
+  return std::ranges::any_of(
+      std::array{station_names, instant_names, time_names, date_names, part_names[0]},
+      [&](auto list) { return list.find(form) != std::string_view::npos; });
+}
+
+}  // namespace hymet

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hymet {
+
+// These go by customary names in English and Chinese, and by CMA's and SL 323's. Letter case,
+// spaces, punctuation and a remark in brackets do not matter.
+
+std::optional<std::size_t> find_station_column(std::span<const std::string> names);
+
+/// One column; a date and a time of day; or a year, a month, a day and so on. Empty if none.
+std::vector<std::size_t> find_time_columns(std::span<const std::string> names,
+                                           std::span<const std::string> first_row);
+
+/// The column of correction marks.
+std::optional<std::size_t> find_rank_column(std::span<const std::string> names,
+                                            std::span<const std::string> first_row);
+
+bool names_station_or_time(std::string_view name);
+
+}  // namespace hymet

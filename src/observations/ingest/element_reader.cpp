@@ -1,0 +1,255 @@
+#include "observations/ingest/element_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "formats/written_number.hpp"
+#include "observations/ingest/codes.hpp"
+#include "observations/known_elements.hpp"
+
+namespace hymet {
+namespace {
+
+/// Division rounds correctly, so a code gives the same double however many zeros follow it.
+double approximate(Cell number) {
+  static constexpr auto divisors = [] {
+    std::array<double, 1U << Cell::tag_bits> by_tag{};
+    for (int scale = 0; scale <= Cell::max_scale; ++scale) {
+      by_tag.at(Cell::whole + scale) = static_cast<double>(powers_of_ten.at(scale));
+    }
+    return by_tag;
+  }();
+  return static_cast<double>(number.payload()) / divisors[number.tag()];
+}
+
+/// Whether the number's mark cannot be one that sets thousands apart.
+bool shows_mark(Cell number) {
+  return number.tag() != Cell::whole && number.tag() != Cell::whole + 3;
+}
+
+std::string_view without_flag(std::string_view text) {
+  return text.size() > 1 && is_letter(text.back()) ? text.substr(0, text.size() - 1)
+                                                   : std::string_view();
+}
+
+bool is_number(std::string_view text) {
+  return respell_number(text, '.') || respell_number(text, ',');
+}
+
+}  // namespace
+
+ElementReader::ElementReader(const Layout& layout, const ElementColumn& column,
+                             const ElementFindings& plan, char mark, const Limits& limits)
+    : layout_(layout), column_(column), plan_(plan), limits_(limits) {
+  const Element& element = column.element;
+  findings.read_as_text = element.type == ValueType::undecided ? looks_like_text(element, plan)
+                                                               : element.type == ValueType::text;
+  marks.read_with = mark;
+  for (const ValueRule& rule : column.rules) {
+    if (const auto number = Decimal::parse(rule.where.value)) {
+      TextPool unused;
+      const Cell cell = unused.add_number(*number);
+      if (cell.is_plain_number()) number_rules_.emplace_back(approximate(cell), rule.state);
+    }
+  }
+}
+
+void ElementReader::read(const Records& records, Cell* out, TextPool& texts) {
+  const std::span cells(out, records.size());
+  if (findings.read_as_text) {
+    for (std::size_t row = 0; row < cells.size(); ++row) {
+      cells[row] = read_text({records.at(row, column_.column), records.lines[row]}, texts);
+    }
+  } else {
+    read_numbers(records, out, texts);
+    if (column_.scale) {
+      for (Cell& cell : cells) cell = scaled(cell, texts);
+    }
+  }
+  if (!column_.companion) return;
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    const std::string_view state = records.at(row, *column_.companion);
+    check_length({state, records.lines[row]});
+    if (!state.empty()) cells[row] = with_state(cells[row], state, texts);
+  }
+}
+
+/// The loop that nearly every field of a load goes through.
+void ElementReader::read_numbers(const Records& records, Cell* out, TextPool& texts) {
+  const char mark = marks.read_with;
+  const std::size_t rows = records.size();
+  const std::size_t width = records.width;
+  const std::string_view* field = records.fields.data() + column_.column;
+  std::uint64_t numbers = 0;
+  std::uint64_t with_mark = 0;
+  for (std::size_t row = 0; row < rows; ++row, field += width) {
+    Cell cell = read_short_number(*field, mark);
+    if (cell.is_absent()) [[unlikely]] {
+      if (field->empty()) {
+        out[row] = is_null(*field) ? Cell(Cell::missing) : Cell();
+        continue;
+      }
+      cell = read_long_number(*field, mark);
+      if (cell.is_absent()) {
+        out[row] = read_unusual({*field, records.lines[row]}, texts);
+        continue;
+      }
+    }
+    ++numbers;
+    with_mark += shows_mark(cell) ? 1 : 0;
+    if (const double value = approximate(cell); value < safe_from_ || value > safe_to_)
+        [[unlikely]] {
+      cell = screen(cell, {*field, records.lines[row]}, texts);
+    }
+    out[row] = cell;
+  }
+  findings.numbers += numbers;
+  (mark == '.' ? marks.points : marks.commas) += with_mark;
+}
+
+Cell ElementReader::read_text(Field field, TextPool& texts) {
+  if (field.text.empty()) return is_null(field.text) ? Cell(Cell::missing) : Cell();
+  check_length(field);
+  if (!column_.rules.empty()) {
+    const ValueRule* rule = rule_for(plain_spelling(field.text).value_or(std::string(field.text)));
+    if (rule != nullptr && !rule->state.is_absent()) {
+      if (is_number(field.text)) ++findings.numbers;
+      return rule->state;
+    }
+  }
+  if (column_.element.type == ValueType::undecided) count_word(trimmed(field.text));
+  return texts.add_text(field.text);
+}
+
+/// Counts a field of a text element as read_unusual() would, in case the element is not text.
+void ElementReader::count_word(std::string_view text) {
+  if (text.empty() || (is_missing_word(text) && rule_for(text) == nullptr)) return;
+  if (is_number(text) || is_number(without_flag(text))) {
+    ++findings.numbers;
+  } else {
+    constexpr std::size_t longest_state = 12;
+    const bool is_state = text.size() <= longest_state && rule_for(text) == nullptr &&
+                          state_for_word(column_.element, text);
+    ++(is_state ? findings.state_words : findings.words);
+  }
+}
+
+Cell ElementReader::read_unusual(Field field, TextPool& texts) {
+  check_length(field);
+  const std::string_view text = field.text = trimmed(field.text);
+  if (text.empty()) return {};
+  const ValueRule* rule = rule_for(text);
+  if (rule != nullptr && !rule->state.is_absent()) return rule->state;
+  count_word(text);
+  if (const auto number = read_spelled(field, texts)) return *number;
+  if (rule == nullptr) {
+    if (is_missing_word(text)) return Cell(Cell::missing);
+    if (const auto state = state_for_word(column_.element, text)) return *state;
+  }
+  findings.odd.add(layout_.input, field.line, text);
+  const auto flagged = read_spelled({without_flag(text), field.line}, texts);
+  if (!flagged) return texts.add_noted({{}, text});
+  const std::string number = value_text(*flagged, texts);
+  if (number.empty() || flagged->tag() == Cell::trace) return *flagged;
+  return texts.add_noted({number, text.substr(text.size() - 1)});
+}
+
+/// Reads a number in any spelling, and notes what it shows about the decimal mark.
+std::optional<Cell> ElementReader::read_spelled(Field field, TextPool& texts) {
+  const char mark = marks.read_with;
+  const char other = mark == '.' ? ',' : '.';
+  const auto number = respell_number(field.text, mark);
+  const auto otherwise = respell_number(field.text, other);
+  const bool has_other = field.text.find(other) != std::string_view::npos;
+  if (number && otherwise && has_other) {
+    marks.doubtful.add(layout_.input, field.line, field.text);
+  } else if (number.has_value() != otherwise.has_value()) {
+    const char shown = number ? mark : other;
+    ++(shown == '.' ? marks.points : marks.commas);
+    marks.has_grouping |= field.text.find(shown == '.' ? ',' : '.') != std::string_view::npos;
+  }
+  const auto cell = number ? texts.add_number(*number) : std::nullopt;
+  return cell && cell->is_plain_number() ? screen(*cell, field, texts) : cell;
+}
+
+/// Decides whether a number outside the safe range stands for something else.
+Cell ElementReader::screen(Cell number, Field field, TextPool& texts) {
+  const double value = approximate(number);
+  for (const auto& [ruled, state] : number_rules_) {
+    if (value == ruled) return state.is_absent() ? number : state;
+  }
+  const auto codes = customary_codes();
+  const auto above = std::ranges::lower_bound(codes, value, {}, &CustomaryCode::value);
+  if (above != codes.end() && above->value == value)
+    return read_code(above - codes.begin(), number, field);
+  if (value >= first_cma_special && value < 1e6) {
+    if (convention_of(column_.element.name) != Convention::cma) return number;
+    return cma_special(column_.element, {number.payload(), number.scale()}, texts);
+  }
+  findings.lowest = std::min(findings.lowest, value);
+  findings.highest = std::max(findings.highest, value);
+  bool is_neighbour = false;
+  for (std::size_t code = 0; code < codes.size(); ++code) {
+    if (std::abs(value - codes[code].value) > code_neighbourhood * std::abs(codes[code].value))
+      continue;
+    ++findings.codes[code].neighbours;
+    is_neighbour = true;
+  }
+  if (!is_neighbour) trust(value);
+  return number;
+}
+
+Cell ElementReader::read_code(std::size_t code, Cell number, Field field) {
+  CodeFindings& found = findings.codes[code];
+  if (!found.seen) found.read_as = judge_code(column_.element, plan_, code).state;
+  found.seen.add(layout_.input, field.line, field.text);
+  return found.read_as.is_absent() ? number : found.read_as;
+}
+
+/// Widens the safe range to an ordinary value, or moves it there if a special one lies between.
+void ElementReader::trust(double value) {
+  const double from = std::min(safe_from_, value);
+  const double to = std::max(safe_to_, value);
+  const auto is_inside = [&](double special) { return from <= special && special <= to; };
+  const bool widens =
+      safe_from_ <= safe_to_ &&
+      std::ranges::none_of(customary_codes(), is_inside, &CustomaryCode::value) &&
+      std::ranges::none_of(number_rules_, is_inside, [](auto& rule) { return rule.first; });
+  safe_from_ = widens ? from : value;
+  safe_to_ = widens ? to : value;
+}
+
+Cell ElementReader::with_state(Cell cell, std::string_view state, TextPool& texts) {
+  const std::string value = value_text(cell, texts);
+  const auto named = state_named(state);
+  const bool is_exported =
+      named ? value.empty() || (value == "0" && named->tag() == Cell::trace)
+            : !findings.read_as_text && (value.empty() ? !plain_spelling(state) : is_flag(state));
+  findings.has_foreign_companion |= !is_exported;
+  return named ? *named : texts.add_noted({findings.read_as_text ? "" : value, state});
+}
+
+Cell ElementReader::scaled(Cell cell, TextPool& texts) const {
+  const auto number = cell.tag() != Cell::trace ? number_of(cell, texts) : std::nullopt;
+  if (!number || !column_.scale) return cell;
+  const Decimal product = *number * *column_.scale;
+  const std::string note(state_of(cell, texts));
+  return note.empty() ? texts.add_number(product) : texts.add_noted({product.to_string(), note});
+}
+
+const ValueRule* ElementReader::rule_for(std::string_view value) const {
+  const auto found = std::ranges::find(
+      column_.rules, value, [](auto& rule) -> std::string_view { return rule.where.value; });
+  return found != column_.rules.end() ? &*found : nullptr;
+}
+
+void ElementReader::check_length(Field field) const {
+  if (field.text.size() <= limits_.cell_bytes) return;
+  throw_over_limit(fmt::format("{}, line {}: the cell of {}", layout_.name, field.line,
+                               in_quotes(column_.element.name)),
+                   "cell_bytes", limits_.cell_bytes);
+}
+
+}  // namespace hymet

@@ -1,0 +1,49 @@
+#include "observations/ingest/findings.hpp"
+
+#include <algorithm>
+
+namespace hymet {
+
+ElementFindings& ElementFindings::operator+=(const ElementFindings& other) {
+  numbers += other.numbers;
+  words += other.words;
+  state_words += other.state_words;
+  lowest = std::min(lowest, other.lowest);
+  highest = std::max(highest, other.highest);
+  for (const auto& [code, theirs] : other.codes) {
+    CodeFindings& ours = codes[code];
+    if (theirs.seen) ours.read_as = theirs.read_as;
+    ours.seen += theirs.seen;
+    ours.neighbours += theirs.neighbours;
+  }
+  odd += other.odd;
+  read_as_text = other.read_as_text;
+  has_text_key |= other.has_text_key;
+  has_foreign_companion |= other.has_foreign_companion;
+  return *this;
+}
+
+MarkFindings& MarkFindings::operator+=(const MarkFindings& other) {
+  points += other.points;
+  commas += other.commas;
+  has_grouping |= other.has_grouping;
+  doubtful += other.doubtful;
+  read_with = other.read_with;
+  return *this;
+}
+
+DateOrderFindings& DateOrderFindings::operator+=(const DateOrderFindings& other) {
+  day_first += other.day_first;
+  month_first += other.month_first;
+  doubtful += other.doubtful;
+  read_month_first = other.read_month_first;
+  return *this;
+}
+
+const ElementFindings& Findings::of(std::string_view column) const {
+  static const ElementFindings none;
+  const auto found = columns.find(column);
+  return found != columns.end() ? found->second : none;
+}
+
+}  // namespace hymet

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "observations/ingest/pass.hpp"
+
+namespace hymet {
+
+struct Ingested {
+  Reading reading;  ///< Its load is ready to commit.
+  /// What was decided or left aside that the user should know of, as sentences.
+  std::vector<std::string> decisions;
+  /// The options that would say outright how the inputs were read.
+  std::vector<Options::Entry> full_options;
+};
+
+/// Reads a job's inputs until the findings hold, and writes what they decide into the definition.
+/// Throws Fault::bad_input, naming the option that settles it, where the inputs leave a doubt.
+Ingested ingest(const Job& job, Progress& progress);
+
+/// "rain.csv, line 3".
+std::string place_of(const Job& job, const Example& example);
+
+/// "1 row", "2 rows".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// Options as they would be typed in a shell, each after a space.
+std::string command_words(const std::vector<Options::Entry>& options);
+std::string shell_word(std::string_view text);
+
+}  // namespace hymet

@@ -1,0 +1,226 @@
+#include "observations/ingest/pass.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <shared_mutex>
+
+#include "core/parallel.hpp"
+#include "observations/ingest/column_names.hpp"
+#include "observations/ingest/replay.hpp"
+#include "observations/ingest/row_reader.hpp"
+
+namespace hymet {
+namespace {
+
+constexpr std::size_t piece_bytes = 6U << 20;
+constexpr std::size_t most_batch_rows = 100'000;
+constexpr std::size_t most_batch_cells = 2U << 20;
+constexpr std::size_t most_examples = 10;
+constexpr std::size_t step_sample_rows = 50'000;
+
+/// Threads take pieces in turn, which is the only part of the work that is done in order.
+class Pass {
+ public:
+  Pass(const Job& job, const Findings& plan, Reach reach, Progress& progress)
+      : job_(job),
+        plan_(plan),
+        is_sample_(reach == Reach::sample),
+        skips_bad_(job.options.flag("skip-bad")),
+        progress_(progress) {
+    reading_.load = std::make_unique<Load>(job.dataset_name, job.base, job.scratch);
+    reading_.stations = std::make_unique<StationColumns>(*reading_.load, job.stations);
+    if (const auto zone = job.options.text("tz"))
+      reading_.load->definition.zone = Zone::parse(*zone).name();
+  }
+
+  Reading run() {
+    const bool is_small = is_sample_ || job_.bytes <= sample_bytes;
+    parallel_for(is_small ? 1 : worker_count(), [this](std::size_t) { work(); });
+    if (failure_) std::rethrow_exception(failure_);
+    Batch held = repeated_hours_.release();
+    deliver(held);
+    return std::move(reading_);
+  }
+
+ private:
+  struct Task {
+    std::uint64_t number = 0;
+    std::uint64_t bytes_before = 0;
+    std::shared_ptr<const Layout> layout;
+    std::unique_ptr<RecordPiece> piece;
+  };
+
+  void work() {
+    StationCache stations(*reading_.stations);
+    Records records;
+    Batch batch;
+    Task task;
+    try {
+      while (take(task)) {
+        RowReader rows(*task.layout, plan_, job_.limits, stations);
+        read_piece(task, rows, records, batch);
+        progress_.advance(task.piece->byte_size());
+        task.piece.reset();
+        const std::scoped_lock lock(results_mutex_);
+        rows.add_findings_to(reading_.findings);
+        reading_.headings += rows.headings;
+      }
+    } catch (...) {
+      const std::scoped_lock lock(turn_mutex_);
+      if (!failure_ || task.number < failed_task_) {
+        failure_ = std::current_exception();
+        failed_task_ = task.number;
+      }
+    }
+  }
+
+  bool take(Task& task) {
+    const std::scoped_lock lock(turn_mutex_);
+    task.number = next_task_++;
+    task.bytes_before = bytes_taken_;
+    while (!failure_ && !(is_sample_ && bytes_taken_ >= sample_bytes / 2)) {
+      if (reader_) task.piece = reader_->next_piece(is_sample_ ? sample_bytes : piece_bytes);
+      if (task.piece) {
+        task.layout = layout_;
+        bytes_taken_ += task.piece->byte_size();
+        return true;
+      }
+      reader_.reset();
+      if (next_input_ == job_.inputs.size()) break;
+      open(next_input_++);
+    }
+    return false;
+  }
+
+  /// Sets reader_ and layout_, unless the input is empty or has been loaded before.
+  void open(std::uint32_t number) {
+    constexpr std::size_t head_bytes = 256;
+    const Input& input = job_.inputs[number];
+    const ByteSource source = input.open();
+    const Settings settings(
+        job_.options, job_.base ? options_suiting(*job_.base, source.read(0, head_bytes).text())
+                                : std::vector<Options::Entry>());
+    std::string fingerprint;
+    // A sample of a new dataset's input cannot be a replay, so it is spared the digest.
+    if (input.is_replayable && (job_.base || !is_sample_)) {
+      fingerprint = fingerprint_of(input.name, source, job_.options, settings);
+      const bool may_skip = job_.base && !job_.options.flag("again");
+      if (const auto revision =
+              may_skip ? replayed_at(job_.table, *job_.base, fingerprint) : std::nullopt) {
+        reading_.skipped[number] = *revision;
+        progress_.advance(source.size());
+        return;
+      }
+    }
+    auto reader = open_records(source, read_options(settings));
+    if (reader->header().names.empty()) return reading_.empty.push_back(number);
+
+    const std::scoped_lock lock(definition_mutex_);
+    Load& load = *reading_.load;
+    const std::size_t known = load.definition.elements.size();
+    Layout layout =
+        lay_out(input.name, reader->header(), settings, plan_, load.definition, job_.limits);
+    layout.input = number;
+    layout.source = static_cast<std::uint32_t>(load.sources.size());
+    load.sources.push_back({input.name, std::move(fingerprint)});
+    if (!layout_ || load.definition.elements.size() > known) reading_.stations->recognise();
+    reading_.written_names.insert(layout.header.names.begin(), layout.header.names.end());
+    layout_ = std::make_shared<const Layout>(std::move(layout));
+    reader_ = std::move(reader);
+    if (reading_.first_layout) return;
+    reading_.first_layout = layout_;
+    reading_.first_options = settings.options().entries();
+  }
+
+  ReadOptions read_options(const Settings& settings) const {
+    ReadOptions options(settings.options(), job_.limits);
+    options.scratch = job_.scratch;
+    std::vector<std::string> named = settings.list("time-column");
+    std::ranges::move(settings.list("station-column"), std::back_inserter(named));
+    options.is_expected_name = [named = std::move(named)](std::string_view name) {
+      return names_station_or_time(name) || std::ranges::count(named, name) != 0;
+    };
+    return options;
+  }
+
+  void read_piece(const Task& task, RowReader& rows, Records& records, Batch& batch) {
+    const auto flush = [&] {
+      {
+        const std::scoped_lock lock(results_mutex_);
+        reading_.rows += batch.size();
+        if (task.bytes_before < piece_bytes / 2) sample_times(batch);
+        if (!rows.repeated.empty()) repeated_hours_.hold(batch, rows.repeated);
+      }
+      deliver(batch);
+      rows.start(batch);
+    };
+    rows.start(batch);
+    while (task.piece->read(records)) {
+      rows.read(records, batch);
+      if (!records.bad.empty() || records.comments != 0) set_aside(*task.layout, records);
+      if (batch.size() >= most_batch_rows ||
+          batch.size() * batch.columns.size() >= most_batch_cells)
+        flush();
+    }
+    flush();
+  }
+
+  void sample_times(const Batch& batch) {
+    if (is_sample_ || (job_.base && job_.base->rows != 0)) return;
+    const bool is_first = reading_.first_rows.size() < 4 * step_sample_rows;
+    for (std::size_t row = 0; is_first && row < std::min(batch.size(), step_sample_rows); ++row) {
+      reading_.first_rows.emplace_back(batch.stations[row], batch.times[row]);
+    }
+  }
+
+  void set_aside(const Layout& layout, Records& records) {
+    if (!records.bad.empty() && !skips_bad_) {
+      BadRow first = std::ranges::min(records.bad, {}, &BadRow::line);
+      first.remedy += " To load the other rows, add --skip-bad.";
+      throw first.error(layout.name);
+    }
+    const std::scoped_lock lock(results_mutex_);
+    reading_.comments += records.comments;
+    reading_.refused += records.bad.size();
+    std::set<Example>& examples = reading_.refused_examples;
+    for (BadRow& bad : records.bad) {
+      examples.insert({layout.input, bad.line, std::move(bad.cause)});
+      if (examples.size() > most_examples) examples.erase(std::prev(examples.end()));
+    }
+  }
+
+  void deliver(const Batch& batch) {
+    if (batch.empty() || is_sample_ || job_.options.flag("dry-run")) return;
+    reading_.load->add(batch);
+    const std::shared_lock lock(definition_mutex_);
+    reading_.stations->gather(batch);
+  }
+
+  const Job& job_;
+  const Findings& plan_;
+  bool is_sample_;
+  bool skips_bad_;
+  Progress& progress_;
+  Reading reading_;
+
+  std::mutex turn_mutex_;  // guards this group, and what open() adds to reading_
+  std::unique_ptr<RecordReader> reader_;
+  std::shared_ptr<const Layout> layout_;
+  std::uint32_t next_input_ = 0;
+  std::uint64_t next_task_ = 0;
+  std::uint64_t bytes_taken_ = 0;
+  std::exception_ptr failure_;
+  std::uint64_t failed_task_ = 0;
+
+  std::shared_mutex definition_mutex_;
+  std::mutex results_mutex_;  // guards the one below, and what rows add to reading_
+  RepeatedHours repeated_hours_;
+};
+
+}  // namespace
+
+Reading read_inputs(const Job& job, const Findings& plan, Reach reach, Progress& progress) {
+  return Pass(job, plan, reach, progress).run();
+}
+
+}  // namespace hymet

@@ -1,0 +1,204 @@
+#include "observations/ingest/row_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "formats/utf8.hpp"
+#include "formats/written_number.hpp"
+#include "observations/ingest/codes.hpp"
+
+namespace hymet {
+
+std::optional<StationNumber> StationCache::find(std::string_view name) {
+  if (last_ != nullptr && last_->next != nullptr && last_->next->name == name) {
+    last_ = last_->next;
+    return last_->number;
+  }
+  const auto found = by_name_.find(name);
+  return found != by_name_.end() ? std::optional(follow(*found->second)) : std::nullopt;
+}
+
+StationNumber StationCache::add(std::string_view name) {
+  Entry& entry = entries_.emplace_back(Entry{std::string(name), stations_.station(trimmed(name))});
+  by_name_.emplace(entry.name, &entry);
+  return follow(entry);
+}
+
+StationNumber StationCache::follow(Entry& entry) {
+  if (last_ != nullptr) last_->next = &entry;
+  last_ = &entry;
+  return entry.number;
+}
+
+RowReader::RowReader(const Layout& layout, const Findings& plan, const Limits& limits,
+                     StationCache& stations)
+    : layout_(layout), limits_(limits), stations_(stations), times_(layout, plan.date_order) {
+  if (const auto marks = plan.marks.find(layout.input); marks != plan.marks.end())
+    mark_ = marks->second.mark();
+  mark_ = layout.decimal_mark.value_or(mark_);
+  for (const KeyColumn& column : layout.keys) {
+    keys_.emplace_back().read_as_text =
+        column.key.type == ValueType::text || plan.of(column.key.name).has_text_key;
+  }
+  elements_.reserve(layout.elements.size());
+  for (const ElementColumn& column : layout.elements) {
+    elements_.emplace_back(layout, column, plan.of(column.element.name), mark_, limits);
+  }
+}
+
+void RowReader::start(Batch& batch) {
+  repeated.clear();
+  batch.stations.clear();
+  batch.times.clear();
+  batch.origins.clear();
+  batch.lines.clear();
+  batch.texts.clear();
+  const std::size_t keys = layout_.keys.size();
+  batch.columns.resize(keys + elements_.size());
+  for (std::size_t i = 0; i < batch.columns.size(); ++i) {
+    batch.columns[i].id = i < keys ? layout_.keys[i].id : layout_.elements[i - keys].id;
+    batch.columns[i].cells.clear();
+  }
+}
+
+void RowReader::read(Records& records, Batch& batch) {
+  const std::size_t start = batch.size();
+  std::size_t kept = 0;
+  for (std::size_t row = 0; row < records.size(); ++row) {
+    if (!read_key(records, row, batch)) {
+      if (is_heading(records, row)) {
+        headings.add(layout_.input, records.lines[row], {});
+      } else {
+        records.bad.push_back(problem_);
+      }
+      continue;
+    }
+    if (kept != row) {
+      std::copy_n(&records.fields[row * records.width], records.width,
+                  &records.fields[kept * records.width]);
+      records.lines[kept] = records.lines[row];
+    }
+    ++kept;
+  }
+  records.lines.resize(kept);
+  batch.lines.insert(batch.lines.end(), records.lines.begin(), records.lines.end());
+  for (std::size_t i = 0; i < elements_.size(); ++i) {
+    std::vector<Cell>& cells = batch.columns[keys_.size() + i].cells;
+    cells.resize(batch.size());
+    elements_[i].read(records, cells.data() + start, batch.texts);
+  }
+}
+
+/// Appends the row's station, time, keys and origin; or else sets problem_.
+bool RowReader::read_key(const Records& records, std::size_t row, Batch& batch) {
+  const std::uint64_t line = records.lines[row];
+  const auto time = times_.read(records, row);
+  if (!time) {
+    problem_ = times_.problem();
+    return false;
+  }
+  Rank rank = layout_.rank;
+  if (layout_.rank_column) {
+    const std::string_view mark = records.at(row, *layout_.rank_column);
+    const auto marked = is_missing_word(mark) ? Rank::unmarked : read_rank(mark);
+    if (!marked) {
+      problem_ = {line, fmt::format("{} is not a correction mark", in_quotes(mark)),
+                  "Marks are 000 and CCA to CCZ. If the column holds something else, --rename it."};
+      return false;
+    }
+    rank = std::max(rank, *marked);
+  }
+  std::array<Cell, max_keys> key_cells;
+  for (std::size_t key = 0; key < keys_.size(); ++key) {
+    const std::string_view text = trimmed(records.at(row, layout_.keys[key].column));
+    const auto cell = read_key_cell(key, text, batch.texts);
+    if (!cell) {
+      problem_ = {line,
+                  fmt::format("{} cannot be a value of the key {}", in_quotes(text),
+                              in_quotes(layout_.keys[key].key.name)),
+                  "A numeric key takes numbers, and a text key up to 256 bytes."};
+      return false;
+    }
+    key_cells.at(key) = *cell;
+  }
+  const auto station = read_station(
+      layout_.station_column ? records.at(row, *layout_.station_column) : layout_.station, line);
+  if (!station) return false;
+
+  if (time->earlier != time->later)
+    repeated.push_back({static_cast<std::uint32_t>(batch.size()), time->later});
+  for (std::size_t key = 0; key < keys_.size(); ++key)
+    batch.columns[key].cells.push_back(key_cells.at(key));
+  batch.stations.push_back(*station);
+  batch.times.push_back(time->earlier);
+  batch.origins.emplace_back(layout_.source, rank);
+  return true;
+}
+
+std::optional<StationNumber> RowReader::read_station(std::string_view name, std::uint64_t line) {
+  const bool is_column_name = layout_.time_columns.empty() && layout_.station_column &&
+                              name == layout_.header.names[*layout_.station_column];
+  if (const auto known = is_column_name ? std::nullopt : stations_.find(name)) return known;
+  if (name.size() > limits_.station_id_bytes) {
+    throw_over_limit(
+        fmt::format("{}, line {}: the station {}", layout_.name, line, in_quotes(name)),
+        "station_id_bytes", limits_.station_id_bytes);
+  }
+  const bool has_controls = std::ranges::any_of(name, [](unsigned char c) { return c < ' '; });
+  if (!is_column_name && !is_missing_word(trimmed(name)) && !has_controls && is_utf8(name))
+    return stations_.add(name);
+  problem_ = {line,
+              trimmed(name).empty() ? "the station is blank"
+                                    : fmt::format("{} is not a station", in_quotes(name)),
+              "Fill it in, or give the file's one station with --station ID."};
+  return std::nullopt;
+}
+
+std::optional<Cell> RowReader::read_key_cell(std::size_t key, std::string_view text,
+                                             TextPool& texts) {
+  constexpr std::size_t longest = 256;
+  const Key& definition = layout_.keys[key].key;
+  ElementFindings& found = keys_[key];
+  if (text.size() > longest) return std::nullopt;
+  if (text.empty() || (definition.is_sequence && text == "1")) return Cell();
+  std::optional<Cell> number = read_long_number(text, mark_);
+  if (number->is_absent()) {
+    const auto spelled = respell_number(text, mark_);
+    number = spelled ? texts.add_number(*spelled) : std::nullopt;
+  }
+  const bool is_word = !number && !is_missing_word(text);
+  if (is_word && definition.type == ValueType::number) return std::nullopt;
+  found.numbers += number ? 1 : 0;
+  found.has_text_key |= is_word && !respell_number(text, ',');
+  if (found.read_as_text || is_word) return texts.add_text(text);
+  return number.value_or(Cell());
+}
+
+bool RowReader::is_heading(const Records& records, std::size_t row) const {
+  const Header& header = layout_.header;
+  if (header.line == 0) return false;
+  const auto fields = std::span(records.fields).subspan(row * records.width, records.width);
+  const auto is_name = [](std::string_view field, std::string_view name) {
+    return field.ends_with(name);
+  };
+  if (std::ranges::equal(fields, header.names, is_name)) return true;
+  const auto has_value = [](std::string_view field) {
+    return !field.empty() && (is_digit(field[0]) || respell_number(field, '.'));
+  };
+  return records.lines[row] <= header.line + 2 && std::ranges::none_of(fields, has_value);
+}
+
+void RowReader::add_findings_to(Findings& findings) const {
+  findings.date_order += times_.findings;
+  MarkFindings& marks = findings.marks[layout_.input];
+  marks.read_with = mark_;
+  for (std::size_t key = 0; key < keys_.size(); ++key)
+    findings.columns[layout_.keys[key].key.name] += keys_[key];
+  for (std::size_t i = 0; i < elements_.size(); ++i) {
+    findings.columns[layout_.elements[i].element.name] += elements_[i].findings;
+    if (!layout_.decimal_mark) marks += elements_[i].marks;
+  }
+}
+
+}  // namespace hymet

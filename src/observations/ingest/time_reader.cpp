@@ -1,0 +1,155 @@
+#include "observations/ingest/time_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "formats/written_time.hpp"
+
+namespace hymet {
+namespace {
+
+/// `2024-07-01T08:00:00`, with 0 for any digit.
+constexpr std::string_view full_shape = "0000-00-00T00:00:00";
+
+int two_digits(std::string_view text, std::size_t at) {
+  return is_digit(text[at]) && is_digit(text[at + 1]) ? (text[at] - '0') * 10 + (text[at + 1] - '0')
+                                                      : -10'000;
+}
+
+}  // namespace
+
+TimeReader::TimeReader(const Layout& layout, const DateOrderFindings& plan) : layout_(layout) {
+  findings.read_month_first = layout.month_first.value_or(static_cast<bool>(plan.month_first));
+}
+
+std::optional<RowTime> TimeReader::read(const Records& records, std::size_t row) {
+  const std::uint64_t line = records.lines[row];
+  const std::vector<std::size_t>& columns = layout_.time_columns;
+  if (columns.empty()) return place(layout_.time, {}, line);
+  const std::string_view text =
+      columns.size() == 1 ? records.at(row, columns[0]) : joined(records, row);
+  if (last_time_ && text == last_text_) return last_time_;
+
+  auto written = parse_like_last(text);
+  if (!written) written = parse(trimmed(text), line);
+  last_text_ = text;
+  last_written_ = written;
+  last_time_ = written ? place(*written, text, line) : std::nullopt;
+  return last_time_;
+}
+
+/// Joins with spaces; but without a format, numbers from the year down are joined as a time is.
+std::string_view TimeReader::joined(const Records& records, std::size_t row) {
+  constexpr std::string_view marks = "-- ::";
+  constexpr std::size_t day_part = 2;
+  joined_.clear();
+  std::size_t part = 0;  // how many of year, month, day, hour, minute and second are there
+  for (const std::size_t column : layout_.time_columns) {
+    std::string_view field = trimmed(records.at(row, column));
+    if (field.ends_with(".0") && field.size() <= std::string_view("2024.0").size())
+      field.remove_suffix(2);
+    if (joined_.empty()) {
+      part = field.size() == 4 ? 0 : day_part;
+    } else if (!field.empty()) {
+      const bool has_mark = layout_.time_format.empty() && part < marks.size();
+      joined_ += has_mark ? marks[part] : ' ';
+      if (has_mark && field.size() == 1) joined_ += '0';
+      ++part;
+    } else if (column != layout_.time_columns.back()) {
+      joined_ += " ?";  // so that the next part is not taken for this one
+    }
+    joined_ += field;
+  }
+  return joined_;
+}
+
+/// The quick way for a full time that differs from the last one only in its digits.
+std::optional<WrittenTime> TimeReader::parse_like_last(std::string_view text) const {
+  constexpr std::size_t length = full_shape.size();
+  const std::string_view last = last_text_;
+  if (!last_written_ || !layout_.time_format.empty() || text.size() < length ||
+      text.size() != last.size() || text.substr(length) != last.substr(length) ||
+      (text.size() > length && text[length] != 'Z' && text[length] != '+' && text[length] != '-')) {
+    return std::nullopt;
+  }
+  for (const std::size_t at : {4, 7, 10, 13, 16}) {
+    if (text[at] != last[at] || (at != 10 && text[at] != full_shape[at])) return std::nullopt;
+  }
+  const auto days = days_from_civil(two_digits(text, 0) * 100 + two_digits(text, 2),
+                                    two_digits(text, 5), two_digits(text, 8));
+  const int hour = two_digits(text, 11);
+  const int minute = two_digits(text, 14);
+  const int second = two_digits(text, 17);
+  if (!days || (hour | minute | second) < 0 || hour > 23 || minute > 59 || second > 59)
+    return std::nullopt;
+  const Micros local =
+      *days * micros_per_day + ((hour * 60 + minute) * 60 + second) * micros_per_second;
+  return WrittenTime{local, true, last_written_->offset};
+}
+
+std::optional<WrittenTime> TimeReader::parse(std::string_view text, std::uint64_t line) {
+  const auto refuse = [&](std::string_view cause, std::string remedy) {
+    problem_ = {
+        line,
+        text.empty() ? "the time is blank" : fmt::format("the time {} {}", in_quotes(text), cause),
+        std::move(remedy)};
+    return std::nullopt;
+  };
+  if (const std::string& format = layout_.time_format; !format.empty()) {
+    std::string_view rest = text;
+    if (const auto time = scan_time(rest, format); time && rest.empty()) return time;
+    // RFC 3339 means one thing whatever the format, so a correction or an export still loads.
+    const auto time = parse_time(text);
+    if (time && text[4] == '-' && (time->offset || !format.starts_with("%Y-%d"))) return time;
+    return refuse(fmt::format("does not fit --time-format {}", in_quotes(format)),
+                  "Correct the time or the format.");
+  }
+  const auto [day_first, month_first] = read_any_time(text);
+  if (!day_first && !month_first) {
+    return refuse("cannot be read",
+                  "Write times as 2024-07-01 08:00, or describe them with --time-format, as in "
+                  "'%d/%m/%y %H:%M', or %s for seconds since 1970.");
+  }
+  if (!day_first || !month_first) {
+    if (layout_.month_first == day_first.has_value()) {
+      return refuse("does not fit --date-order",
+                    day_first ? "Give --date-order dmy." : "Give --date-order mdy.");
+    }
+    (day_first ? findings.day_first : findings.month_first).add(layout_.input, line, text);
+    return day_first ? day_first : month_first;
+  }
+  if (day_first->local != month_first->local && !layout_.month_first) {
+    findings.doubtful.add(layout_.input, line, text);
+  }
+  return findings.read_month_first ? month_first : day_first;
+}
+
+std::optional<RowTime> TimeReader::place(WrittenTime time, std::string_view text,
+                                         std::uint64_t line) {
+  const auto only = [](Time one) { return RowTime{one, one}; };
+  if (!time.has_time_of_day) return only(Time::date(floor_divide(time.local, micros_per_day)));
+  if (time.offset) return only(Time::instant(time.local - *time.offset));
+  if (steady_.contains(time.local)) return only(Time::instant(time.local - steady_.offset));
+
+  const std::string shown = text.empty() ? "of its rows" : in_quotes(text);
+  if (!layout_.zone) {
+    throw BadRow{line, fmt::format("the time {} has no zone", shown),
+                 "Give the dataset's zone, as in --tz Asia/Shanghai or --tz UTC; add --input-tz if "
+                 "the file's times are in another."}
+        .error(layout_.name);
+  }
+  const auto [earlier, later, skipped] = layout_.zone->to_utc(time.local);
+  if (skipped) {
+    problem_ = {line,
+                fmt::format("the time {} does not exist in {}: the clocks skipped it", shown,
+                            layout_.zone->name()),
+                "If the file ignores summer time, give its fixed offset, as in --input-tz +01:00."};
+    return std::nullopt;
+  }
+  const Zone::Stretch stretch = layout_.zone->stretch_at(earlier);
+  steady_ = {stretch.first + 2 * micros_per_day, stretch.end - 2 * micros_per_day, stretch.offset};
+  return RowTime{Time::instant(earlier), Time::instant(later)};
+}
+
+}  // namespace hymet

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "formats/records.hpp"
+#include "observations/ingest/findings.hpp"
+#include "observations/ingest/layout.hpp"
+
+namespace hymet {
+
+/// The instants that a row's time may be. They differ only in an hour that the clocks repeated.
+struct RowTime {
+  Time earlier;
+  Time later;
+};
+
+/// Reads the times of one input's rows.
+class TimeReader {
+ public:
+  /// The layout must outlive it.
+  TimeReader(const Layout& layout, const DateOrderFindings& plan);
+
+  /// Gives nothing for a time that is unreadable or does not exist, and problem() then says why.
+  /// Throws if the time needs a zone and there is none.
+  std::optional<RowTime> read(const Records& records, std::size_t row);
+  const BadRow& problem() const { return problem_; }
+
+  DateOrderFindings findings;
+
+ private:
+  std::string_view joined(const Records& records, std::size_t row);
+  std::optional<WrittenTime> parse(std::string_view text, std::uint64_t line);
+  std::optional<WrittenTime> parse_like_last(std::string_view text) const;
+  std::optional<RowTime> place(WrittenTime time, std::string_view text, std::uint64_t line);
+
+  const Layout& layout_;
+  std::string joined_;
+  std::string last_text_;
+  std::optional<RowTime> last_time_;
+  std::optional<WrittenTime> last_written_;
+  /// Local times in this range have one offset, and no clock change is near.
+  Zone::Stretch steady_{0, 0, 0};
+  BadRow problem_;
+};
+
+}  // namespace hymet

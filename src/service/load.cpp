@@ -1,0 +1,122 @@
+#include "service/load.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "formats/text_table.hpp"
+#include "observations/ingest/ingest.hpp"
+#include "service/load_report.hpp"
+
+namespace hymet {
+namespace {
+
+constexpr auto specs = std::to_array<OptionSpec>({
+    definition_options[0],
+    {"input-tz", "ZONE", "The zone of times written without one, if it is not the dataset's"},
+    {"station-column", "C", "The column of station ids"},
+    {"station", "ID", "The station of every row"},
+    {"key", "C,...", "Columns that tell apart rows of one station and time, such as a level"},
+    {"time-column", "C,...",
+     "The column of times, or the columns of their parts from the year down"},
+    {"time", "TIME", "The time of every row"},
+    {"time-format", "FORMAT", "How times are written, as in '%d/%m/%y %H:%M'; %s for Unix time"},
+    {"date-order", "dmy|mdy", "What 01/02/2024 means, where the files do not show it"},
+    {"name-pattern", "PATTERN", "Take station or time from the name: '{station}_{time:%Y%m%d}*'"},
+    encoding_option,
+    skip_option,
+    columns_option,
+    {"decimal", "point|comma", "The decimal mark, where the files do not show it"},
+    {"rename", "A=B", "Store column A as B"},
+    {"drop", "A,...", "Leave columns out; * stands for any text"},
+    {"scale", "A=FACTOR", "Multiply an element's numbers, as in 'Tair_*=0.1'"},
+    definition_options[3],
+    definition_options[4],
+    {"missing", "V,...", "Values that mean missing; A:V for one element"},
+    {"not-missing", "V,...", "Customary codes that are ordinary values here; A:V for one element"},
+    {"state", "A:V=STATE", "A value that means trace, calm, variable, not_observed or missing"},
+    definition_options[1],
+    definition_options[2],
+    {"correction", "CCA|manual", "The rank of these values: manual beats CCB, CCA, then unmarked"},
+    {"on-conflict", "first|last|keep", "What to do where two rows give a cell different values"},
+    {"skip-bad", "", "Set aside rows that cannot be read, and load the others"},
+    {"again", "", "Apply files that have been loaded before"},
+    {"dry-run", "", "Show what would be read, and change nothing"},
+});
+
+ConflictRule conflict_rule(const Options& options) {
+  const auto choice = options.choice("on-conflict", {"first", "last", "keep"});
+  return choice ? static_cast<ConflictRule>(*choice + 1) : ConflictRule::refuse;
+}
+
+void add_input(Job& job, const LoadInput& input) {
+  const Limits& limits = job.limits;
+  if (input.name.size() > limits.file_name_bytes) {
+    throw_over_limit("the name " + in_quotes(input.name), "file_name_bytes",
+                     limits.file_name_bytes);
+  }
+  const auto* path = std::get_if<std::filesystem::path>(&input.content);
+  const auto open = [&input, &job, path]() -> ByteSource {
+    if (const auto* bytes = std::get_if<std::string_view>(&input.content))
+      return {input.name, *bytes};
+    const auto file = path != nullptr ? std::make_shared<const File>(File::open(*path, O_RDONLY))
+                                      : std::shared_ptr<const File>(
+                                            std::get<const File*>(input.content), [](auto) {});
+    return {input.name, file, job.scratch, job.limits.file_bytes};
+  };
+  if (path != nullptr && is_directory(*path)) {
+    throw Error(Fault::usage, fmt::format("{} is a folder", input.name),
+                "Name its files, as in FOLDER/*.csv.");
+  }
+  const ByteSource source = open();
+  job.bytes += source.size();
+  if (job.bytes > limits.file_bytes) throw_over_limit("the load", "file_bytes", limits.file_bytes);
+  if (path != nullptr && is_regular_file(*path)) {
+    job.inputs.push_back({input.name, open, true});
+  } else {  // a pipe can be read only once
+    job.inputs.push_back({input.name, [source] { return source; }, false});
+  }
+}
+
+}  // namespace
+
+std::span<const OptionSpec> load_options() { return specs; }
+
+Report load(Store& store, const LoadRequest& request, Progress& progress) {
+  const Options& options = request.options;
+  options.check_known(specs);
+  const ConflictRule on_conflict = conflict_rule(options);
+  if (request.inputs.size() > Origin::max_sources) {
+    throw Error(Fault::too_large,
+                fmt::format("a load can have {} files at most", Origin::max_sources),
+                "Load them in parts.");
+  }
+  Job job{.table = *store.table,
+          .stations = *store.stations,
+          .limits = store.config.limits,
+          .scratch = store.scratch,
+          .dataset_name = request.dataset,
+          .base = store.table->find(request.dataset),
+          .options = options};
+  for (const LoadInput& input : request.inputs) add_input(job, input);
+
+  Ingested ingested = ingest(job, progress);
+  const Reading& reading = ingested.reading;
+  if (!reading.first_layout && reading.skipped.empty() && !job.inputs.empty()) {
+    throw Error(Fault::bad_input, fmt::format("{} is empty", job.inputs[0].name),
+                "Give a header and rows, or JSON records.");
+  }
+  if (reading.rows == 0 && reading.refused != 0) {
+    const Example& first = *reading.refused_examples.begin();
+    throw Error(Fault::bad_input,
+                fmt::format("no row can be read; {}: {}", place_of(job, first), first.text),
+                "Load it without --skip-bad to see the remedy.");
+  }
+  if (options.flag("dry-run")) return report_dry_run(job, ingested);
+  reading.load->user = request.user;
+  reading.load->on_conflict = on_conflict;
+  return report_load(job, ingested, store.table->commit(*reading.load, progress));
+}
+
+}  // namespace hymet

@@ -1,0 +1,144 @@
+#include "service/load_report.hpp"
+
+#include <fmt/format.h>
+
+#include "formats/escape.hpp"
+
+namespace hymet {
+namespace {
+
+constexpr std::size_t most_files_named = 10;
+
+class JsonObject {
+ public:
+  JsonObject& raw(std::string_view name, std::string_view json) {
+    fmt::format_to(std::back_inserter(json_), "{}\"{}\":{}", json_.empty() ? '{' : ',', name, json);
+    return *this;
+  }
+  JsonObject& count(std::string_view name, std::uint64_t count) {
+    return raw(name, std::to_string(count));
+  }
+  JsonObject& text(std::string_view name, std::string_view text) {
+    raw(name, "");
+    append_json_text(json_, text);
+    return *this;
+  }
+  JsonObject& texts(std::string_view name, const std::vector<std::string>& texts) {
+    raw(name, "[");
+    for (const std::string& text : texts) {
+      if (&text != texts.data()) json_ += ',';
+      append_json_text(json_, text);
+    }
+    json_ += ']';
+    return *this;
+  }
+  std::string finish() const { return json_ + '}'; }
+
+ private:
+  std::string json_;
+};
+
+/// A line of text. Names come from files, so they must not be able to steer a terminal.
+void add_line(std::string& text, std::string_view line) {
+  if (!text.empty()) text += '\n';
+  for (const char c : line) text += static_cast<unsigned char>(c) < ' ' ? '?' : c;
+}
+
+/// Adds what every report says about its inputs.
+Report finish(const Job& job, const Ingested& ingested, std::string text, JsonObject& json) {
+  const Reading& reading = ingested.reading;
+  std::vector<std::string> skipped;
+  for (const auto& [input, revision] : reading.skipped) {
+    skipped.push_back(job.inputs[input].name);
+    if (skipped.size() > most_files_named) continue;
+    add_line(text, fmt::format("Skipped {}: revision {} loaded it already; --again applies it.",
+                               skipped.back(), revision));
+  }
+  if (skipped.size() > most_files_named)
+    add_line(text, fmt::format("Skipped {} in all.", counted(skipped.size(), "file")));
+  std::vector<std::string> refused;
+  for (const Example& example : reading.refused_examples) {
+    add_line(text, "Refused " + refused.emplace_back(place_of(job, example) + ": " + example.text));
+  }
+  std::vector<std::string> decisions = ingested.decisions;
+  for (const std::uint32_t input : reading.empty)
+    decisions.push_back(job.inputs[input].name + " is empty.");
+  for (const std::string& decision : decisions) add_line(text, decision);
+
+  json.count("refused", reading.refused).texts("refused_examples", refused);
+  json.count("files", job.inputs.size())
+      .count("skipped", skipped.size())
+      .texts("skipped_files", skipped);
+  return {std::move(text), json.texts("decisions", decisions).finish()};
+}
+
+std::string describe(const Element& element) {
+  std::string text = element.type == ValueType::text ? "text" : "number";
+  if (element.type == ValueType::undecided) text = "no values";
+  if (!element.unit.empty()) text += ", " + element.unit;
+  if (element.kind != ElementKind::instant) text += fmt::format(", {}", kind_name(element.kind));
+  if (element.period != 0) text += " over " + format_duration(element.period);
+  return fmt::format("{} ({})", element.name, text);
+}
+
+}  // namespace
+
+Report report_load(const Job& job, const Ingested& ingested, const Outcome& outcome) {
+  const Tally& tally = outcome.commit.tally;
+  const Revision revision = outcome.commit.stamp.revision;
+  std::string text;
+  if (ingested.reading.first_layout) {
+    add_line(text,
+             fmt::format("Loaded {} into {} ({} new), revision {}.", counted(tally.rows, "row"),
+                         job.dataset_name, tally.new_rows, revision));
+    add_line(text, fmt::format(
+                       "Cells: {} new, {} unchanged, {} corrected, {} outranked. Rows refused: {}.",
+                       tally.added, tally.unchanged, tally.corrected, tally.outranked,
+                       ingested.reading.refused));
+  }
+  if (tally.merged_rows != 0)
+    add_line(text, fmt::format("Merged {} that repeated a station and time.",
+                               counted(tally.merged_rows, "row")));
+  for (const std::string& example : outcome.outranked_examples) add_line(text, example);
+
+  JsonObject json;
+  json.text("dataset", job.dataset_name).count("revision", revision);
+  json.count("rows", tally.rows)
+      .count("new_rows", tally.new_rows)
+      .count("merged_rows", tally.merged_rows);
+  json.count("new", tally.added)
+      .count("unchanged", tally.unchanged)
+      .count("corrected", tally.corrected);
+  json.count("outranked", tally.outranked).texts("outranked_examples", outcome.outranked_examples);
+  return finish(job, ingested, std::move(text), json);
+}
+
+Report report_dry_run(const Job& job, const Ingested& ingested) {
+  const Reading& reading = ingested.reading;
+  std::string text = fmt::format("Would read {} into {}; nothing has changed.",
+                                 counted(reading.rows, "row"), job.dataset_name);
+  std::vector<std::string> elements;
+  for (const Element& element : reading.load->definition.elements) {
+    if (reading.findings.columns.contains(element.name)) elements.push_back(describe(element));
+  }
+  if (reading.first_layout) {
+    const Header& header = reading.first_layout->header;
+    add_line(text,
+             fmt::format(
+                 "{} is {}{}.", reading.first_layout->name, header.format,
+                 header.line != 0 ? fmt::format(", with its header on line {}", header.line) : ""));
+    add_line(text, fmt::format("Elements: {}", fmt::join(elements, ", ")));
+  }
+  std::string command = "hymet load " + shell_word(job.dataset_name);
+  for (const Input& input : job.inputs) command += ' ' + shell_word(input.name);
+  command += command_words(ingested.full_options);
+
+  JsonObject json;
+  json.text("dataset", job.dataset_name).raw("dry_run", "true").count("rows", reading.rows);
+  json.texts("elements", elements).text("command", command);
+  Report report = finish(job, ingested, std::move(text), json);
+  add_line(report.text, "In full: " + command);
+  return report;
+}
+
+}  // namespace hymet
