@@ -12,6 +12,9 @@ namespace hymet {
 
 /// One input of a load.
 struct Source {
+  /// How much of a fingerprint identifies the file; the rest says how it was read.
+  static constexpr std::size_t identity_bytes = 16;
+
   std::string name;  ///< A file's name as given, or what else the rows came from.
   /// Up to 64 bytes that identify its name, bytes and options, so that a replay can be recognised;
   /// empty for an input that is always applied.

@@ -79,7 +79,7 @@ class Table {
 
   /// The log entries after `after`, up to and including `last`.
   virtual std::vector<Commit> log(const Dataset& dataset, Revision after, Revision last) const = 0;
-  /// The newest revision that loaded a source with this fingerprint.
+  /// The newest revision that loaded a source with this fingerprint's identity.
   virtual std::optional<Revision> loaded_at(const Dataset& dataset,
                                             std::string_view fingerprint) const = 0;
 };

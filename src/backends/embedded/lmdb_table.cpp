@@ -118,8 +118,9 @@ std::vector<Commit> LmdbTable::log(const Dataset& dataset, Revision after, Revis
 std::optional<Revision> LmdbTable::loaded_at(const Dataset& dataset,
                                              std::string_view fingerprint) const {
   const Transaction transaction = database_->read();
-  const auto stored =
-      transaction.get_sealed(Shelf::sources, ordered_key(dataset.id) + std::string(fingerprint));
+  const auto stored = transaction.get_sealed(
+      Shelf::sources,
+      ordered_key(dataset.id) + std::string(fingerprint.substr(0, Source::identity_bytes)));
   return stored ? std::optional(ByteReader(*stored).ordered<Revision>()) : std::nullopt;
 }
 

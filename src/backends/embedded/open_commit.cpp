@@ -37,8 +37,10 @@ Outcome OpenCommit::finish(Effect effect) {
   bool is_needed = effect.has_versions || changes_names() || load.undoes != 0;
   for (const Source& source : load.sources) {
     if (source.fingerprint.empty()) continue;
-    transaction_.put_sealed(Shelf::sources, ordered_key(dataset_id()) + source.fingerprint,
-                            ordered_key(revision()));
+    transaction_.put_sealed(
+        Shelf::sources,
+        ordered_key(dataset_id()) + source.fingerprint.substr(0, Source::identity_bytes),
+        ordered_key(revision()));
     is_needed = true;
   }
   if (is_needed) record(commit, effect);

@@ -8,7 +8,7 @@
 namespace hymet {
 namespace {
 
-constexpr std::size_t digest_bytes = 16;
+constexpr std::size_t digest_bytes = Source::identity_bytes;
 
 std::string digest_of_options(const Options& options) {
   std::vector<Options::Entry> entries = options.entries();
