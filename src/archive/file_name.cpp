@@ -5,47 +5,21 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
-#include <array>
+#include <algorithm>
 #include <bit>
 #include <cerrno>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "formats/utf8.hpp"
 
 namespace hymet {
-namespace {
-
-/// The length of the UTF-8 character that starts `text`, or 0 if none does.
-std::size_t character_length(std::string_view text) {
-  const auto lead = static_cast<std::uint8_t>(text[0]);
-  if (lead < 0x80) return 1;
-  const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length < 2 || length > 4 || length > text.size()) return 0;
-  std::uint32_t code = lead & (0x7FU >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    if ((next & 0xC0) != 0x80) return 0;
-    code = (code << 6) | (next & 0x3FU);
-  }
-  constexpr std::array<std::uint32_t, 5> least{0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code >= least[length] && code <= 0x10FFFF && !surrogate ? length : 0;
-}
-
-std::size_t valid_utf8_length(std::string_view text) {
-  std::size_t valid = 0;
-  for (std::size_t step = 1; step != 0 && valid < text.size(); valid += step) {
-    step = character_length(text.substr(valid));
-  }
-  return valid;
-}
-
-}  // namespace
 
 std::string_view name_fault(std::string_view name) {
   if (name.empty()) return "it is empty";
   if (name.starts_with('/')) return "it starts with a slash";
   if (name.find('\0') != std::string_view::npos) return "it holds a NUL";
-  if (valid_utf8_length(name) != name.size()) return "it is not UTF-8";
+  if (!is_utf8(name)) return "it is not UTF-8";
   for (const std::string_view part : split(name, '/')) {
     if (part.empty()) return "it has an empty part";
     if (part == "." || part == "..") return "it has a '.' or '..' part";
@@ -54,14 +28,16 @@ std::string_view name_fault(std::string_view name) {
 }
 
 std::string escape_invalid_utf8(std::string_view text) {
+  if (is_utf8(text)) return std::string(text);
   std::string escaped;
-  while (true) {
-    const std::size_t valid = valid_utf8_length(text);
-    escaped += text.substr(0, valid);
-    if (valid == text.size()) return escaped;
-    escaped += fmt::format("%{:02X}", static_cast<std::uint8_t>(text[valid]));
-    text.remove_prefix(valid + 1);
+  while (!text.empty()) {
+    const auto lead = static_cast<std::uint8_t>(text[0]);
+    const std::string_view character = text.substr(0, std::max(1, std::countl_one(lead)));
+    const bool valid = is_utf8(character);
+    escaped += valid ? std::string(character) : fmt::format("%{:02X}", lead);
+    text.remove_prefix(valid ? character.size() : 1);
   }
+  return escaped;
 }
 
 bool glob_matches(const std::string& glob, const std::string& name) {

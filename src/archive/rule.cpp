@@ -6,6 +6,7 @@
 
 #include "archive/file_name.hpp"
 #include "archive/name_reading.hpp"
+#include "formats/utf8.hpp"
 
 namespace hymet {
 namespace {
@@ -27,7 +28,7 @@ std::string_view code_fault(std::string_view code) {
   if (code.empty() || code.size() > longest) return "it must have 1 to 64 bytes";
   const auto is_barred = [](char c) { return (c >= 0 && c < ' ') || c == ',' || c == '"'; };
   if (std::ranges::any_of(code, is_barred)) return "it holds a comma, quote or control character";
-  return escape_invalid_utf8(code) == code ? "" : "it is not UTF-8";
+  return is_utf8(code) ? "" : "it is not UTF-8";
 }
 
 std::string_view pack_pattern_fault(std::string_view pattern) {
