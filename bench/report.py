@@ -9,7 +9,7 @@ HEADER = "| workload | hymet | compared with | ratio | goal | met |\n" + "| --- 
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+    return f"{seconds:.2f} s" if seconds > 0.999 else f"{seconds * 1000:.3g} ms"
 
 
 def megabytes(count: float) -> str:
