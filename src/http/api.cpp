@@ -41,6 +41,8 @@ const std::vector<Route>& all_routes() {
     std::vector<Route> all{
         {"GET", "/", "List the routes", Access::read, {}, index},
         {"GET", "/healthz", "Say whether the store is usable", Access::anyone, {}, health}};
+    add_dataset_routes(all);
+    add_station_routes(all);
     add_file_routes(all);
     return all;
   }();

@@ -61,6 +61,21 @@ Upload::Upload(const Request& request, const Store& store, WriteQueue& queue)
   size_ += bytes_.size();
 }
 
+std::string Upload::start(std::size_t count) const {
+  if (!file_) return bytes_.substr(0, count);
+  std::string bytes(std::min<std::uint64_t>(count, size_), '\0');
+  file_->read_at(0, bytes);
+  return bytes;
+}
+
+void Upload::check_has_lines(const Request& request) const {
+  if (request.fields.find("Content-Type") != "application/x-www-form-urlencoded") return;
+  const std::string text = start(most_in_memory);
+  if (text.empty() || text.find_first_of("\r\n{") != std::string::npos) return;
+  throw Error(Fault::bad_input, "the body is a single line, sent as a form",
+              "curl's -d drops a file's line ends: use --data-binary @FILE.");
+}
+
 Budget::Share Upload::wait_for_turn() {
   if (file_) place_.resize(size_);
   Budget::Share turn = queue_.loading.wait_for(std::min(size_, WriteQueue::largest_turn));

@@ -35,6 +35,12 @@ class Upload {
   const File* file() const { return file_ ? &*file_ : nullptr; }
   std::string_view bytes() const { return bytes_; }
 
+  /// Refuses what `curl -d @FILE` makes of a table: one line, which would load as a header alone.
+  void check_has_lines(const Request& request) const;
+
+  /// The first bytes, wherever the body is.
+  std::string start(std::size_t count) const;
+
   /// Waits until there is memory to load the body, which is the caller's while it holds the share.
   [[nodiscard]] Budget::Share wait_for_turn();
 

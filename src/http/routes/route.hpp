@@ -42,6 +42,9 @@ inline std::vector<OptionSpec> specs(std::span<const OptionSpec> options) {
   return {options.begin(), options.end()};
 }
 
+/// What messages and history call a body that has no name.
+inline constexpr std::string_view body_name = "request body";
+
 inline Response respond(Reply reply) {
   return make_response(Status::ok, reply.media_type, std::move(reply.body));
 }
@@ -49,6 +52,8 @@ inline Response respond(Reply reply) {
 inline Response respond(Report report) { return json_response(Status::ok, std::move(report.json)); }
 
 // Each adds the routes of the file with its name.
+void add_dataset_routes(std::vector<Route>& routes);
+void add_station_routes(std::vector<Route>& routes);
 void add_file_routes(std::vector<Route>& routes);
 
 }  // namespace hymet::http
