@@ -128,15 +128,16 @@ std::optional<StationRecord> find_record(const CatalogView& view, std::string_vi
   return parse_record(id, parse_version(*present).record);
 }
 
-void put_record(CatalogEdit& edit, const StationRecord& record) {
+bool put_record(CatalogEdit& edit, const StationRecord& record) {
   std::string bytes;
   record.write(bytes);
-  if (!put_version(edit, record.id, bytes)) return;
+  if (!put_version(edit, record.id, bytes)) return false;
   for (const std::string& alias : record.aliases) {
     if (edit.get(alias_key(alias)) == record.id) continue;
     edit.put(alias_key(alias), record.id);
     if (edit.get(present_key(alias))) put_version(edit, alias, {});
   }
+  return true;
 }
 
 }  // namespace hymet

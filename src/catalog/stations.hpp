@@ -38,8 +38,8 @@ class Stations {
 /// The present record of the station with this id or alias.
 std::optional<StationRecord> find_record(const CatalogView& view, std::string_view name);
 
-/// Stores a station's next version, unless it equals the present one. A station whose id is among
-/// the record's aliases ends here: absorb() it first.
-void put_record(CatalogEdit& edit, const StationRecord& record);
+/// Stores a station's next version, unless it equals the present one, and returns whether it did. A
+/// station whose id is among the record's aliases ends here: absorb() it first.
+bool put_record(CatalogEdit& edit, const StationRecord& record);
 
 }  // namespace hymet

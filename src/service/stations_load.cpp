@@ -1,0 +1,213 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/error.hpp"
+#include "core/file.hpp"
+#include "formats/escape.hpp"
+#include "formats/text_table.hpp"
+#include "service/stations.hpp"
+#include "service/stations_table.hpp"
+
+namespace hymet {
+namespace {
+
+constexpr auto options_of_load = std::to_array<OptionSpec>({
+    {"degrees", "decimal|dm", "dm reads 3427 and 34.27 as 34 degrees 27 minutes"},
+    {"valid-from", "TIME",
+     "When the list came into force; earlier rows keep what was known before"},
+    {"tz", "ZONE", "The zone of times of day that are written without one"},
+    {"station-column", "C", "The column of ids"},
+    {"rename", "A=B",
+     "Read column A as B: name, lat, lon, height, region, basin, class or aliases"},
+    {"on-conflict", "first|last", "Which row stands where two give a station different values"},
+    encoding_option,
+    skip_option,
+    columns_option,
+});
+
+enum class OnConflict : std::uint8_t { first, last, refuse };
+
+struct Outcomes {
+  Revision revision = 0;  ///< That of the stations afterwards.
+  std::size_t added = 0;
+  std::size_t changed = 0;
+  std::size_t unchanged = 0;
+  std::size_t joined = 0;    ///< Stations whose id became another's alias.
+  std::size_t outdated = 0;  ///< Stations with an undated value that a dated one follows.
+};
+
+/// Applies the rows of one load within its commit.
+class Merge {
+ public:
+  Merge(CatalogEdit& edit, OnConflict on_conflict) : edit_(edit), on_conflict_(on_conflict) {}
+
+  Outcomes apply(std::span<const ListedStation> rows) {
+    for (const ListedStation& row : rows) listed_ids_.emplace(row.file, row.id);
+    for (const ListedStation& row : rows) apply(row);
+
+    Outcomes outcomes{.revision = edit_.stamp().revision - (wrote_ ? 0 : 1), .joined = joined_};
+    for (const auto& [id, touched] : touched_) {
+      const std::optional<StationRecord> record = find_record(edit_, id);
+      if (!record || record->id != id) continue;
+      if (!touched.before) {
+        ++outcomes.added;
+      } else {
+        ++(*touched.before == record->station() ? outcomes.unchanged : outcomes.changed);
+      }
+      if (touched.is_outdated) ++outcomes.outdated;
+    }
+    return outcomes;
+  }
+
+ private:
+  struct Touched {
+    std::optional<Station> before;
+    bool is_outdated = false;
+    /// The rows so far with the same time as the last.
+    std::vector<const ListedStation*> rows;
+  };
+
+  void apply(const ListedStation& row) {
+    const std::optional<StationRecord> stored = find_record(edit_, row.id);
+    StationRecord record = stored.value_or(StationRecord(row.id));
+    const auto [place, is_first] = touched_.try_emplace(record.id);
+    Touched& touched = place->second;
+    if (is_first && stored) touched.before = stored->station();
+    if (!touched.rows.empty() && touched.rows[0]->from != row.from) touched.rows.clear();
+
+    for (const std::string& alias : row.aliases) add_alias(record, alias, row);
+    bool said_something = false;
+    for (const Attribute attribute : all_attributes) {
+      const std::string& value = row.values[static_cast<std::size_t>(attribute)];
+      if (value.empty() || !stands(row, attribute, touched.rows)) continue;
+      said_something = true;
+      Timeline& timeline = record.timeline(attribute);
+      timeline.state(row.from, value);
+      if (row.from == Time::earliest() && timeline.value_at(Time::latest()) != value) {
+        touched.is_outdated = true;
+      }
+    }
+    if (row.from != Time::earliest())
+      touched.is_outdated = false;  // the list has the later word too
+    if (said_something && on_conflict_ != OnConflict::last) touched.rows.push_back(&row);
+    wrote_ = put_record(edit_, record) || wrote_;
+  }
+
+  /// Whether a row's value is to be taken, given the earlier rows for its station and time.
+  bool stands(const ListedStation& row, Attribute attribute,
+              std::span<const ListedStation* const> earlier) const {
+    const auto index = static_cast<std::size_t>(attribute);
+    for (const ListedStation* other : earlier) {
+      if (other->values[index].empty()) continue;
+      if (other->values[index] == row.values[index] || on_conflict_ == OnConflict::first)
+        return false;
+      throw Error(Fault::conflict,
+                  fmt::format("station {} has {} {} in {}, but {} in {}", in_quotes(row.id),
+                              attribute_name(attribute), in_quotes(other->values[index]),
+                              other->place(), in_quotes(row.values[index]), row.place()),
+                  "If it changed, date the rows in a column valid_from. Otherwise remove one, or "
+                  "choose with --on-conflict first or last.");
+    }
+    return true;
+  }
+
+  void add_alias(StationRecord& record, const std::string& alias, const ListedStation& row) {
+    if (alias == record.id || std::ranges::count(record.aliases, alias) > 0) return;
+    const std::optional<StationRecord> owner = find_record(edit_, alias);
+    if (listed_ids_.contains({row.file, alias}) || (owner && owner->id != alias)) {
+      throw Error(
+          Fault::conflict,
+          fmt::format("{}: {} cannot be an alias of {}, since it names the station {}", row.place(),
+                      in_quotes(alias), in_quotes(row.id), in_quotes(owner ? owner->id : alias)),
+          "Remove the alias or, if they are one station, list it under one id.");
+    }
+    if (owner) {
+      record.absorb(*owner);
+      ++joined_;
+    } else {
+      record.add_alias(alias);
+    }
+  }
+
+  CatalogEdit& edit_;
+  OnConflict on_conflict_;
+  std::set<std::pair<const StationFile*, std::string_view>> listed_ids_;
+  std::map<std::string, Touched> touched_;
+  std::size_t joined_ = 0;
+  bool wrote_ = false;
+};
+
+Report report_of(const Outcomes& outcomes, const std::set<std::string>& ignored_columns) {
+  const std::size_t stations = outcomes.added + outcomes.changed + outcomes.unchanged;
+  std::string text = fmt::format("{} station{}: {} new, {} changed, {} unchanged (revision {}).\n",
+                                 stations, stations == 1 ? "" : "s", outcomes.added,
+                                 outcomes.changed, outcomes.unchanged, outcomes.revision);
+  if (outcomes.joined > 0) {
+    text += fmt::format("Joined to another station, as its alias: {}.\n", outcomes.joined);
+  }
+  if (outcomes.outdated > 0) {
+    text += fmt::format(
+        "Still with a different, dated value today: {}. See 'hymet stations ls --periods', and "
+        "change it with --valid-from.\n",
+        outcomes.outdated);
+  }
+  std::vector<std::string> quoted;
+  std::vector<std::string> in_json;
+  for (const std::string& column : ignored_columns) {
+    quoted.push_back(in_quotes(column));
+    append_json_text(in_json.emplace_back(), column);
+  }
+  if (!quoted.empty()) text += fmt::format("Columns not used: {}.\n", fmt::join(quoted, ", "));
+  return {
+      text,
+      fmt::format(
+          R"({{"revision":{},"stations":{},"new":{},"changed":{},"unchanged":{},"joined":{},"outdated":{},"ignored_columns":[{}]}})",
+          outcomes.revision, stations, outcomes.added, outcomes.changed, outcomes.unchanged,
+          outcomes.joined, outcomes.outdated, fmt::join(in_json, ","))};
+}
+
+}  // namespace
+
+StationFile read_station_file(const std::string& path) {
+  const File input = File::open(path == "-" ? "/dev/stdin" : path, O_RDONLY);
+  StationFile file{path, {}};
+  std::string piece(std::size_t{1} << 18, '\0');
+  while (const std::size_t count = input.read(piece)) {
+    file.bytes.append(piece, 0, count);
+    if (file.bytes.size() > StationFile::max_bytes) {
+      throw Error(Fault::too_large,
+                  fmt::format("{} is larger than a station list may be, {} MiB", in_quotes(path),
+                              StationFile::max_bytes >> 20),
+                  "Split it. If it holds observations, use 'hymet load'.");
+    }
+  }
+  return file;
+}
+
+std::span<const OptionSpec> load_stations_options() { return options_of_load; }
+
+Report load_stations(Store& store, std::span<const StationFile> files, const Options& options) {
+  options.check_known(options_of_load);
+  const auto choice = options.choice("on-conflict", {"first", "last"});
+  const OnConflict on_conflict = choice ? static_cast<OnConflict>(*choice) : OnConflict::refuse;
+
+  std::vector<ListedStation> rows;
+  std::set<std::string> ignored_columns;
+  for (const StationFile& file : files) {
+    StationTable table = read_station_table(file, options, store.config.limits);
+    std::ranges::move(table.rows, std::back_inserter(rows));
+    ignored_columns.insert(table.ignored_columns.begin(), table.ignored_columns.end());
+  }
+  std::ranges::stable_sort(rows, {}, &ListedStation::from);
+
+  Outcomes outcomes;
+  store.catalog->write(Space::stations,
+                       [&](CatalogEdit& edit) { outcomes = Merge(edit, on_conflict).apply(rows); });
+  return report_of(outcomes, ignored_columns);
+}
+
+}  // namespace hymet
