@@ -65,6 +65,8 @@ struct Command {
   std::vector<OptionSpec> options;
   Prints prints;
   void (*run)(Invocation&);
+  /// The store's folder where neither `--store` nor HYMET_STORE names one.
+  std::string_view default_store = "hymet-data";
 };
 
 inline std::vector<OptionSpec> specs(std::span<const OptionSpec> options) {

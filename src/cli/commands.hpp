@@ -9,6 +9,7 @@ namespace hymet::cli {
 // Each adds the commands of the file with its name.
 void add_load_commands(std::vector<Command>& commands);
 void add_query_commands(std::vector<Command>& commands);
+void add_demo_command(std::vector<Command>& commands);
 void add_station_commands(std::vector<Command>& commands);
 void add_file_commands(std::vector<Command>& commands);
 void add_serve_commands(std::vector<Command>& commands);

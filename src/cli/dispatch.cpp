@@ -166,9 +166,9 @@ class Parser {
   bool wants_json_ = false;
 };
 
-std::string default_store_folder() {
+std::string default_store_folder(const Command& command) {
   const char* named = std::getenv("HYMET_STORE");  // NOLINT(concurrency-mt-unsafe): no threads yet
-  return named != nullptr && *named != '\0' ? named : "hymet-data";
+  return named != nullptr && *named != '\0' ? named : std::string(command.default_store);
 }
 
 }  // namespace
@@ -180,7 +180,7 @@ int run(const std::vector<std::string>& words, const StoreOpener& opener) {
     const Command* command = parser.parse(words);
     if (command == nullptr) return 0;
     const std::string folder = parser.store_folder();
-    Invocation invocation(opener, folder.empty() ? default_store_folder() : folder);
+    Invocation invocation(opener, folder.empty() ? default_store_folder(*command) : folder);
     parser.fill(*command, invocation);
     command->run(invocation);
     return 0;

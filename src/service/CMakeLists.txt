@@ -1,1 +1,2 @@
-hymet_layer(service USES observations archive)
+pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
+hymet_layer(service USES observations archive LIBRARIES PkgConfig::deflate)
