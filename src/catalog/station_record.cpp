@@ -29,6 +29,12 @@ void Timeline::put(Entry entry) {
 }
 
 void Timeline::state(Time from, std::string value) {
+  // A dated repeat matters if an older list with another value comes later, but a list that is
+  // loaded every night must not grow the record for ever.
+  constexpr std::size_t most_entries_with_repeats = 24;
+  if (entries_.size() >= most_entries_with_repeats && from >= entries_[0].from &&
+      value == value_at(from))
+    return;
   if (from == Time::earliest() && !entries_.empty()) {
     // Today's list, loaded after a move, repeats the last value and says nothing of the first.
     if (value == entries_.back().value && value != entries_.front().value) return;

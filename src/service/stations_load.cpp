@@ -29,6 +29,8 @@ constexpr auto options_of_load = std::to_array<OptionSpec>({
     columns_option,
 });
 
+constexpr std::size_t max_dated_values = 500;
+
 enum class OnConflict : std::uint8_t { first, last, refuse };
 
 struct Outcomes {
@@ -87,6 +89,12 @@ class Merge {
       said_something = true;
       Timeline& timeline = record.timeline(attribute);
       timeline.state(row.from, value);
+      if (timeline.entries().size() > max_dated_values) {
+        throw Error(Fault::too_large,
+                    fmt::format("{}: station {} has more than {} dated values of {}", row.place(),
+                                in_quotes(row.id), max_dated_values, attribute_name(attribute)),
+                    "Load a moving station's positions with its observations, by 'hymet load'.");
+      }
       if (row.from == Time::earliest() && timeline.value_at(Time::latest()) != value) {
         touched.is_outdated = true;
       }

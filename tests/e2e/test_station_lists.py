@@ -61,7 +61,7 @@ def test_a_listing_loads_back_unchanged(hymet, form):
         "站号,站名,经度,纬度,测站海拔\n01001,甲,112.5,28.25,30.48\n",
         "STCD;STNM;LGTD;LTTD;高程\r\n01001;甲;112,5;28,25;30,48\r\n",
         "\ufeffStation_Id_C\tStation_Name\tLat\tLon\tAlti\n\n01001\t甲\t28.25\t112.5\t30.48\n",
-        "ID,Site,Name,Latitude (°),Longitude (°),Elevation (ft)\n1,01001,甲,28°15′N,112 30 00 E,100\n",
+        "ID,Site,Name,Latitude (°),Long,Elevation (ft)\n1,01001,甲,28°15′N,112 30 00 E,100\n",
         '[{"station": "01001", "name": "甲", "lat": 28.25, "lon": 112.5, "height": 30.48}]',
     ],
 )
@@ -161,6 +161,17 @@ def test_an_undated_list_does_not_rewrite_a_move(hymet):
     assert load(hymet, "station,lat,lon\nA,2,9\n")["unchanged"] == 1
     assert load(hymet, "station,lat,lon\nA,1.5,9\n")["outdated"] == 1
     assert listed(hymet, "--periods", columns="lat") == ["1.5", "2"]
+
+
+def test_dated_values_are_bounded(hymet):
+    def years(lat):
+        return "station,lat,lon,valid_from\n" + "".join(
+            f"A,{lat(i)},9,{1000 + i}-01-01\n" for i in range(600)
+        )
+
+    assert "more than 500" in refusal(hymet, years(lambda i: i % 2))
+    load(hymet, years(lambda _: 5))
+    assert load(hymet, "station,lat,lon\nA,5,9\n", "--valid-from", "2020-01-01")["revision"] == 1
 
 
 def test_every_version_is_kept(hymet):
