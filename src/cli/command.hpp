@@ -11,6 +11,8 @@
 #include "core/options.hpp"
 #include "core/progress.hpp"
 #include "core/stream.hpp"
+#include "formats/listing.hpp"
+#include "service/reply.hpp"
 #include "service/store.hpp"
 
 namespace hymet::cli {
@@ -41,6 +43,11 @@ class Invocation {
   void emit(std::string_view data);
   /// Prints `text` to standard error or, with `--json`, `json` to standard output.
   void report(std::string_view text, std::string_view json);
+  void report(const Report& done) { report(done.text, done.json); }
+  /// The format where no option names one: `-o rain.json` asks for JSON as plainly as that would.
+  Format usual_format() const {
+    return output_path.ends_with(".json") ? Format::json : Format::csv;
+  }
 
  private:
   StoreOpener opener_;
@@ -48,6 +55,13 @@ class Invocation {
   std::unique_ptr<Store> store_;
   std::unique_ptr<Progress> progress_;
 };
+
+/// Prints a read of the dataset that the first argument names.
+template <auto Read>
+void print_read(Invocation& call) {
+  const Store& store = call.store(Opening::existing);
+  call.emit(*Read(store, call.arguments[0], call.options, call.usual_format()).body);
+}
 
 /// What a command prints, which decides the common option that it takes.
 enum class Prints : std::uint8_t {

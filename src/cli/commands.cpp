@@ -4,9 +4,11 @@ namespace hymet::cli {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
+  add_demo_command(commands);
   add_load_commands(commands);
   add_query_commands(commands);
-  add_demo_command(commands);
+  add_history_commands(commands);
+  add_dataset_commands(commands);
   add_station_commands(commands);
   add_file_commands(commands);
   add_serve_commands(commands);

@@ -10,6 +10,8 @@ namespace hymet::cli {
 void add_load_commands(std::vector<Command>& commands);
 void add_query_commands(std::vector<Command>& commands);
 void add_demo_command(std::vector<Command>& commands);
+void add_history_commands(std::vector<Command>& commands);
+void add_dataset_commands(std::vector<Command>& commands);
 void add_station_commands(std::vector<Command>& commands);
 void add_file_commands(std::vector<Command>& commands);
 void add_serve_commands(std::vector<Command>& commands);

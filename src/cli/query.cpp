@@ -4,25 +4,15 @@
 #include "service/gaps.hpp"
 
 namespace hymet::cli {
-namespace {
-
-template <auto Read>
-void print(Invocation& call) {
-  // `-o rain.json` asks for JSON as plainly as --format does.
-  const Format fallback = call.output_path.ends_with(".json") ? Format::json : Format::csv;
-  call.emit(*Read(call.store(Opening::existing), call.arguments[0], call.options, fallback).body);
-}
-
-}  // namespace
 
 void add_query_commands(std::vector<Command>& commands) {
   commands.push_back(
       {"query", "DATASET", "Read observations, or totals and other aggregates",
        "hymet query surface --agg 'sum(PRE_1h),max(TEM)' --every 1d --day-ends 20:00",
-       query_options(), Prints::data, print<query>});
+       query_options(), Prints::data, print_read<query>});
   commands.push_back({"gaps", "DATASET", "List the expected times that stations missed",
                       "hymet gaps surface --last 24h --elements TEM", gaps_options(), Prints::data,
-                      print<gaps>});
+                      print_read<gaps>});
 }
 
 }  // namespace hymet::cli

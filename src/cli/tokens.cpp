@@ -15,8 +15,7 @@ void list(Invocation& call) {
 }
 
 void revoke(Invocation& call) {
-  const Report report = revoke_token(call.store(Opening::existing), call.arguments[0]);
-  call.report(report.text, report.json);
+  call.report(revoke_token(call.store(Opening::existing), call.arguments[0]));
 }
 
 }  // namespace

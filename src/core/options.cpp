@@ -13,6 +13,11 @@ bool Options::has(std::string_view name) const {
   return std::ranges::find(entries_, name, &Entry::first) != entries_.end();
 }
 
+std::string Options::required(std::string_view name) const {
+  if (auto value = text(name)) return std::move(*value);
+  throw Error(Fault::usage, fmt::format("--{} is needed", name));
+}
+
 std::vector<std::string> Options::all(std::string_view name) const {
   std::vector<std::string> values;
   for (const auto& [given, value] : entries_) {

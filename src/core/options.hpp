@@ -35,6 +35,8 @@ class Options {
   bool has(std::string_view name) const;
   /// The value of an option that cannot have two.
   std::optional<std::string> text(std::string_view name) const;
+  /// The same for one that must be given.
+  std::string required(std::string_view name) const;
   /// Every value given, in order.
   std::vector<std::string> all(std::string_view name) const;
   /// Every value given, split by split_list().

@@ -70,6 +70,15 @@ std::string in_quotes(std::string_view text) {
                      text.size() > longest ? "..." : "");
 }
 
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+void add_line(std::string& text, std::string_view line) {
+  if (!text.empty()) text += '\n';
+  for (const char c : line) text += static_cast<unsigned char>(c) < ' ' ? '?' : c;
+}
+
 std::string suggest(std::string_view unknown, std::span<const std::string> known) {
   if (known.empty()) return {};
   constexpr std::size_t longest_compared = 128;

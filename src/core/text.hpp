@@ -28,6 +28,12 @@ std::optional<std::uint64_t> parse_count(std::string_view text);
 /// characters and invalid UTF-8 escaped.
 std::string in_quotes(std::string_view text);
 
+/// As in "1 row" and "2 rows".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// Adds a line to a report. Names come from files, so they must not be able to steer a terminal.
+void add_line(std::string& text, std::string_view line);
+
 /// The remedy for an unknown name: "Did you mean 'TEM'?" if one of `known` is near, else a short
 /// list of them; empty if there are none.
 std::string suggest(std::string_view unknown, std::span<const std::string> known);

@@ -1,5 +1,6 @@
 #include "formats/listing.hpp"
 
+#include "core/time_text.hpp"
 #include "formats/escape.hpp"
 
 namespace hymet {
@@ -47,6 +48,11 @@ Listing& Listing::digits(std::string_view spelling) {
   return end_field();
 }
 
+Listing& Listing::time(Time time, TimeWriter& writer) {
+  std::array<char, TimeWriter::max_length> room;
+  return text({room.data(), writer.write(time, room.data())});
+}
+
 Listing& Listing::value(Cell cell, const TextPool& texts) {
   return cell.tag() == Cell::text ? text(texts.entry(cell)) : digits(value_text(cell, texts));
 }
@@ -56,6 +62,11 @@ void Listing::finish(std::string_view members) {
   out_ += members.empty() ? "]" : "],";
   out_ += members;
   out_ += "}\n";
+}
+
+std::string Listing::whole(std::string_view members) {
+  finish(members);
+  return std::move(out_);
 }
 
 void Listing::move_to(std::string& out) {

@@ -7,8 +7,11 @@
 
 #include "core/cell.hpp"
 #include "core/options.hpp"
+#include "core/time.hpp"
 
 namespace hymet {
+
+class TimeWriter;
 
 enum class Format : std::uint8_t { csv, json };
 
@@ -29,10 +32,13 @@ class Listing {
   Listing& number(std::uint64_t number) { return digits(std::to_string(number)); }
   /// A number that is already spelled out; empty is blank.
   Listing& digits(std::string_view spelling);
+  Listing& time(Time time, TimeWriter& writer);
   Listing& value(Cell cell, const TextPool& texts);
 
   /// Ends the table. `members` are further JSON members, such as `"next":"abc"`; CSV has none.
   void finish(std::string_view members = {});
+  /// The same, giving all that has not been moved out.
+  std::string whole(std::string_view members = {});
 
   /// How many bytes wait for move_to().
   std::size_t pending() const { return out_.size(); }

@@ -21,10 +21,7 @@ Response index(Call& /*call*/) {
   for (const Route& route : all_routes()) {
     listing.text(route.method).text(route.pattern).text(route.summary);
   }
-  listing.finish(R"("name":"hymet")");
-  std::string json;
-  listing.move_to(json);
-  return json_response(Status::ok, std::move(json));
+  return json_response(Status::ok, listing.whole(R"("name":"hymet")"));
 }
 
 Response health(Call& call) {
@@ -41,6 +38,7 @@ const std::vector<Route>& all_routes() {
     std::vector<Route> all{
         {"GET", "/", "List the routes", Access::read, {}, index},
         {"GET", "/healthz", "Say whether the store is usable", Access::anyone, {}, health}};
+    add_row_routes(all);
     add_dataset_routes(all);
     add_station_routes(all);
     add_file_routes(all);

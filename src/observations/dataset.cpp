@@ -68,6 +68,15 @@ std::string_view kind_name(ElementKind kind) {
   return names.at(static_cast<std::size_t>(kind));
 }
 
+std::string describe(const Element& element) {
+  std::string text = element.type == ValueType::text ? "text" : "number";
+  if (element.type == ValueType::undecided) text = "no values";
+  if (!element.unit.empty()) text += ", " + element.unit;
+  if (element.kind != ElementKind::instant) text += fmt::format(", {}", kind_name(element.kind));
+  if (element.period != 0) text += " over " + format_duration(element.period);
+  return fmt::format("{} ({})", element.name, text);
+}
+
 void set_kind(Element& element, std::string_view kind) {
   const auto colon = kind.find(':');
   const Options given{{"kind", std::string(kind.substr(0, colon))}};

@@ -92,6 +92,9 @@ void check_dataset_name(std::string_view name);
 
 std::string_view kind_name(ElementKind kind);
 
+/// As in "PRE_1h (number, mm, total over 1h)".
+std::string describe(const Element& element);
+
 /// Sets an element's kind from `instant`, `total`, `total:1h`, `direction` or `code`; else throws
 /// Fault::usage.
 void set_kind(Element& element, std::string_view kind);

@@ -46,8 +46,8 @@ class Load {
   ConflictRule on_conflict = ConflictRule::refuse;
   /// Makes every cell take effect at the rank that it carries, as an undo needs.
   bool overrides_ranks = false;
-  /// Makes the commit throw Fault::conflict if the dataset has changed since the base.
-  bool needs_unchanged_base = false;
+  /// The commit throws Fault::conflict if another has touched these times since the base.
+  TimeRange relies_on = TimeRange::none();
   /// Changes to Space::stations, made in the same commit. The rules of Catalog::write() apply.
   std::function<void(CatalogEdit&)> edit_stations;
 

@@ -23,7 +23,8 @@ Dataset require_dataset(const Table& table, std::string_view name) {
                             : suggest(name, names));
 }
 
-AsOf parse_as_of(const Table& table, const Dataset& dataset, std::string_view text) {
+AsOf parse_moment_of_writing(const Table& table, const Dataset& dataset, std::string_view option,
+                             std::string_view text) {
   const auto time_of = [&](Revision revision) -> Micros {
     return revision == 0 ? 0 : table.log(dataset, revision - 1, revision).at(0).stamp.time;
   };
@@ -36,7 +37,7 @@ AsOf parse_as_of(const Table& table, const Dataset& dataset, std::string_view te
                   fmt::format("Its newest revision is {}.", newest));
     }
   }
-  const Micros time = parse_instants("as-of", text, zone_of(*dataset.definition)).last.micros();
+  const Micros time = parse_instants(option, text, zone_of(*dataset.definition)).last.micros();
   Revision low = 0;
   for (Revision high = newest; low < high;) {
     const Revision middle = high - (high - low) / 2;

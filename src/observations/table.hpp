@@ -93,8 +93,13 @@ struct AsOf {
   Micros time;
 };
 
-/// Reads `--as-of`: a revision, or a time in the dataset's zone, where a date means its end.
-AsOf parse_as_of(const Table& table, const Dataset& dataset, std::string_view text);
+/// Reads `--as-of` or `--since`: a revision, or a time in the dataset's zone, where a date means
+/// its end.
+AsOf parse_moment_of_writing(const Table& table, const Dataset& dataset, std::string_view option,
+                             std::string_view text);
+
+/// How many log entries to ask for at a time.
+inline constexpr Revision log_page = 2048;
 
 /// The zone of a dataset's output and days.
 Zone zone_of(const Definition& definition);

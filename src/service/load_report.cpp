@@ -2,47 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "formats/escape.hpp"
+#include "formats/json_object.hpp"
 
 namespace hymet {
 namespace {
 
 constexpr std::size_t most_files_named = 10;
-
-class JsonObject {
- public:
-  JsonObject& raw(std::string_view name, std::string_view json) {
-    fmt::format_to(std::back_inserter(json_), "{}\"{}\":{}", json_.empty() ? '{' : ',', name, json);
-    return *this;
-  }
-  JsonObject& count(std::string_view name, std::uint64_t count) {
-    return raw(name, std::to_string(count));
-  }
-  JsonObject& text(std::string_view name, std::string_view text) {
-    raw(name, "");
-    append_json_text(json_, text);
-    return *this;
-  }
-  JsonObject& texts(std::string_view name, const std::vector<std::string>& texts) {
-    raw(name, "[");
-    for (const std::string& text : texts) {
-      if (&text != texts.data()) json_ += ',';
-      append_json_text(json_, text);
-    }
-    json_ += ']';
-    return *this;
-  }
-  std::string finish() const { return json_ + '}'; }
-
- private:
-  std::string json_;
-};
-
-/// A line of text. Names come from files, so they must not be able to steer a terminal.
-void add_line(std::string& text, std::string_view line) {
-  if (!text.empty()) text += '\n';
-  for (const char c : line) text += static_cast<unsigned char>(c) < ' ' ? '?' : c;
-}
 
 /// Adds what every report says about its inputs.
 Report finish(const Job& job, const Ingested& ingested, std::string text, JsonObject& json) {
@@ -70,15 +35,6 @@ Report finish(const Job& job, const Ingested& ingested, std::string text, JsonOb
       .count("skipped", skipped.size())
       .texts("skipped_files", skipped);
   return {std::move(text), json.texts("decisions", decisions).finish()};
-}
-
-std::string describe(const Element& element) {
-  std::string text = element.type == ValueType::text ? "text" : "number";
-  if (element.type == ValueType::undecided) text = "no values";
-  if (!element.unit.empty()) text += ", " + element.unit;
-  if (element.kind != ElementKind::instant) text += fmt::format(", {}", kind_name(element.kind));
-  if (element.period != 0) text += " over " + format_duration(element.period);
-  return fmt::format("{} ({})", element.name, text);
 }
 
 }  // namespace

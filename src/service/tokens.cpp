@@ -5,7 +5,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/time_text.hpp"
-#include "formats/escape.hpp"
+#include "formats/json_object.hpp"
 
 namespace hymet {
 namespace {
@@ -36,17 +36,13 @@ Reply list_tokens(const Store& store, Format format) {
     listing.text(token.name).text(token.scope == Scope::write ? "write" : "read");
     listing.text(format_time(Time::instant(token.created)));
   }
-  listing.finish();
-  std::string body;
-  listing.move_to(body);
-  return whole_reply(media_type(format), std::move(body));
+  return whole_reply(media_type(format), listing.whole());
 }
 
 Report revoke_token(Store& store, std::string_view name) {
   if (remove_token(*store.catalog, name)) {
-    std::string json = R"({"revoked":)";
-    append_json_text(json, name);
-    return {fmt::format("Revoked the token {}.", in_quotes(name)), json + '}'};
+    return {fmt::format("Revoked the token {}.", in_quotes(name)),
+            JsonObject().text("revoked", name).finish()};
   }
   if (authenticate(store, name)) {
     throw Error(Fault::usage, "that is a token's secret",

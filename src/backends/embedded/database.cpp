@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <condition_variable>
 #include <exception>
 #include <utility>
 
@@ -165,8 +164,6 @@ std::string_view Cursor::sealed_value() const { return unseal(value_, name_of(sh
 struct Database::Writer {
   const std::function<void(Transaction&)>& job;
   std::exception_ptr failure;
-  bool done = false;
-  std::condition_variable turn;
 };
 
 Database::Database(const std::filesystem::path& folder, const Clock& clock)
@@ -225,29 +222,14 @@ Transaction Database::read() const { return {*this, MDB_RDONLY}; }
 
 void Database::write(const std::function<void(Transaction&)>& job) {
   Writer writer{job};
-  std::unique_lock lock(queue_mutex_);
-  queue_.push_back(&writer);
-  writer.turn.wait(lock, [&] { return writer.done || !committing_; });
-  if (!writer.done) {
-    committing_ = true;
-    const std::vector<Writer*> group = std::exchange(queue_, {});
-    lock.unlock();
-    commit_group(group);
-    lock.lock();
-    committing_ = false;
-    if (!queue_.empty()) queue_.front()->turn.notify_one();
-    for (Writer* member : group) {
-      member->done = true;
-      member->turn.notify_one();
-    }
-  }
+  writers_.run(writer, [this](std::span<Writer* const> group) { commit_group(group); });
   if (writer.failure) std::rethrow_exception(writer.failure);
 }
 
-void Database::commit_group(const std::vector<Writer*>& group) {
+void Database::commit_group(std::span<Writer* const> group) {
   // A reader that was killed would otherwise keep every page freed since from being reused.
   mdb_reader_check(environment_.get(), nullptr);
-  std::vector<Writer*> left = group;
+  std::vector<Writer*> left(group.begin(), group.end());
   while (!left.empty()) {
     Writer* running = nullptr;
     try {

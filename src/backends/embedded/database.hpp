@@ -3,17 +3,16 @@
 // LMDB, as the embedded back ends use it. docs/formats/tables.md describes what is stored.
 
 #include <array>
-
 #include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "catalog/catalog.hpp"
+#include "core/group_commit.hpp"
 #include "core/time.hpp"
 
 struct MDB_env;
@@ -133,16 +132,13 @@ class Database {
 
   void open_environment();
   bool open_shelves(unsigned flags);
-  void commit_group(const std::vector<Writer*>& group);
+  void commit_group(std::span<Writer* const> group);
 
   std::filesystem::path folder_;
   const Clock& clock_;
   std::unique_ptr<MDB_env, void (*)(MDB_env*)> environment_;
   std::array<unsigned, shelf_count> handles_{};
-
-  std::mutex queue_mutex_;  // guards the two below
-  std::vector<Writer*> queue_;
-  bool committing_ = false;
+  GroupCommit<Writer> writers_;
 };
 
 }  // namespace hymet

@@ -105,14 +105,7 @@ bool LmdbTable::versions(const Dataset& dataset, const Selection& selection, Rev
 std::vector<Commit> LmdbTable::log(const Dataset& dataset, Revision after, Revision last) const {
   const Transaction transaction = database_->read();
   check_not_dropped(transaction, dataset);
-  std::vector<Commit> commits;
-  Cursor cursor(transaction, Shelf::log, ordered_key(dataset.id));
-  for (bool found = cursor.seek(ordered_key(after + 1));
-       found && ByteReader(cursor.key_after_prefix()).ordered<Revision>() <= last;
-       found = cursor.next()) {
-    commits.push_back(parse_commit(cursor.sealed_value()));
-  }
-  return commits;
+  return read_log(transaction, dataset, after, last);
 }
 
 std::optional<Revision> LmdbTable::loaded_at(const Dataset& dataset,

@@ -8,6 +8,19 @@
 #include "backends/embedded/lmdb_catalog.hpp"
 
 namespace hymet {
+namespace {
+
+void check_not_overtaken(const Transaction& transaction, const Load& load, const Dataset& head) {
+  if (load.relies_on.empty()) return;
+  for (const Commit& commit :
+       read_log(transaction, head, load.base()->stamp.revision, head.stamp.revision)) {
+    if (commit.undoes != 0 || commit.touched.overlaps(load.relies_on)) {
+      throw_changed(fmt::format("revision {} changed the same rows", commit.stamp.revision));
+    }
+  }
+}
+
+}  // namespace
 
 OpenCommit::OpenCommit(Transaction& transaction, const Heads& heads, const Load& load)
     : OpenCommit(transaction, heads, load, heads.find(transaction, load.dataset_name())) {}
@@ -18,7 +31,10 @@ OpenCommit::OpenCommit(Transaction& transaction, const Heads& heads, const Load&
       heads_(heads),
       load_(load, found ? &found->dataset : nullptr),
       head_(found.value_or(Head())) {
-  if (found) return;
+  if (found) {
+    check_not_overtaken(transaction, load, found->dataset);
+    return;
+  }
   head_.dataset.name = load.dataset_name();
   head_.dataset.id = static_cast<std::uint32_t>(transaction.next_number("datasets"));
 }
@@ -99,6 +115,18 @@ void append_to_log(Transaction& transaction, Head& head, Commit& commit) {
   commit.stamp = dataset.stamp = transaction.stamp_after(dataset.stamp.revision);
   transaction.put_sealed(Shelf::log, ordered_key(dataset.id) + ordered_key(dataset.stamp.revision),
                          serialize(commit));
+}
+
+std::vector<Commit> read_log(const Transaction& transaction, const Dataset& dataset, Revision after,
+                             Revision last) {
+  std::vector<Commit> commits;
+  Cursor cursor(transaction, Shelf::log, ordered_key(dataset.id));
+  for (bool found = cursor.seek(ordered_key(after + 1));
+       found && ByteReader(cursor.key_after_prefix()).ordered<Revision>() <= last;
+       found = cursor.next()) {
+    commits.push_back(parse_commit(cursor.sealed_value()));
+  }
+  return commits;
 }
 
 }  // namespace hymet

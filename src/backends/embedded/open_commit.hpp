@@ -37,4 +37,8 @@ class OpenCommit {
 /// Gives `commit` the stamp after the head's, logs it, and moves `head` to it.
 void append_to_log(Transaction& transaction, Head& head, Commit& commit);
 
+/// As Table::log().
+std::vector<Commit> read_log(const Transaction& transaction, const Dataset& dataset, Revision after,
+                             Revision last);
+
 }  // namespace hymet

@@ -1,48 +1,74 @@
+#include "service/datasets.hpp"
+
 #include "http/routes/route.hpp"
-#include "service/gaps.hpp"
-#include "service/load.hpp"
-#include "service/query.hpp"
+#include "service/history.hpp"
 
 namespace hymet::http {
 namespace {
 
-constexpr OptionSpec file_name_option{"file-name", "NAME",
-                                      "What history calls the body; a mark in it is read"};
+constexpr OptionSpec revision_option{"revision", "N", "The revision to take back"};
+constexpr OptionSpec name_option{"name", "NAME", "The new name"};
 
-Response read_rows(Call& call) {
-  return respond(query(call.store, call.name, call.options, Format::json));
+Response list(Call& call) {
+  return respond(list_datasets(call.store, parse_format(call.options, Format::json)));
 }
 
-Response load_rows(Call& call) {
-  LoadInput input{call.options.text(file_name_option.name).value_or(std::string(body_name))};
-  LoadRequest request{.dataset = call.name, .user = call.user};
-  for (const auto& [name, value] : call.options.entries()) {
-    if (name != file_name_option.name) request.options.add(name, value);
-  }
-  Upload upload(call.request, call.store, call.writes);
-  upload.check_has_lines(call.request);
-  input.content = upload.bytes();
-  if (upload.file() != nullptr) input.content = upload.file();
-  request.inputs.push_back(std::move(input));
-  const Budget::Share turn = upload.wait_for_turn();
-  return respond(load(call.store, request));
+Response show(Call& call) { return respond(show_dataset(call.store, call.name)); }
+
+Response set(Call& call) {
+  return respond(set_dataset(call.store, call.name, call.options, call.user));
 }
 
-Response read_gaps(Call& call) {
-  return respond(gaps(call.store, call.name, call.options, Format::json));
+Response rename(Call& call) {
+  return respond(
+      rename_dataset(call.store, call.name, call.options.required(name_option.name), call.user));
+}
+
+Response drop(Call& call) { return respond(drop_dataset(call.store, call.name, call.options)); }
+
+Response withdraw_values(Call& call) {
+  return respond(withdraw(call.store, call.name, call.options, call.user));
+}
+
+Response undo_revision(Call& call) {
+  return respond(
+      undo(call.store, call.name, call.options.required(revision_option.name), call.user));
 }
 
 }  // namespace
 
 void add_dataset_routes(std::vector<Route>& routes) {
-  std::vector<OptionSpec> load_parameters = specs(load_options());
-  load_parameters.push_back(file_name_option);
-  routes.push_back({"GET", "/v1/datasets/{name}/rows", "Query rows, or aggregates of them",
-                    Access::read, query_options(), read_rows, Cost::query});
-  routes.push_back({"POST", "/v1/datasets/{name}/rows", "Load the body", Access::write,
-                    load_parameters, load_rows});
-  routes.push_back({"GET", "/v1/datasets/{name}/gaps", "List the times that stations missed",
-                    Access::read, gaps_options(), read_gaps, Cost::query});
+  routes.insert(routes.end(),
+                {{"GET", "/v1/datasets", "List the datasets", Access::read, {format_option}, list},
+                 {"GET", "/v1/datasets/{name}", "Describe a dataset", Access::read, {}, show},
+                 {"PATCH", "/v1/datasets/{name}", "Change its zone, code, step, units or kinds",
+                  Access::write, set_dataset_options(), set},
+                 {"DELETE",
+                  "/v1/datasets/{name}",
+                  "Destroy it and its history, given yes=true",
+                  Access::write,
+                  {yes_option},
+                  drop},
+                 {"POST",
+                  "/v1/datasets/{name}/rename",
+                  "Give it another name",
+                  Access::write,
+                  {name_option},
+                  rename},
+                 {"GET", "/v1/datasets/{name}/log", "List its revisions", Access::read,
+                  log_options(), answer_read<revision_log>, Cost::query},
+                 {"GET", "/v1/datasets/{name}/history", "List every value that cells have had",
+                  Access::read, history_options(), answer_read<history>, Cost::query},
+                 {"GET", "/v1/datasets/{name}/changes", "List the cells changed since a revision",
+                  Access::read, changes_options(), answer_read<changes>, Cost::query},
+                 {"POST", "/v1/datasets/{name}/withdraw", "Take values out of reads", Access::write,
+                  withdraw_options(), withdraw_values},
+                 {"POST",
+                  "/v1/datasets/{name}/undo",
+                  "Take back a revision",
+                  Access::write,
+                  {revision_option},
+                  undo_revision}});
 }
 
 }  // namespace hymet::http

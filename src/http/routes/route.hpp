@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/options.hpp"
+#include "formats/listing.hpp"
 #include "http/guard.hpp"
 #include "http/message.hpp"
 #include "http/upload.hpp"
@@ -51,7 +52,14 @@ inline Response respond(Reply reply) {
 
 inline Response respond(Report report) { return json_response(Status::ok, std::move(report.json)); }
 
+/// Answers with a read of the dataset that the path names.
+template <auto Read>
+Response answer_read(Call& call) {
+  return respond(Read(call.store, call.name, call.options, Format::json));
+}
+
 // Each adds the routes of the file with its name.
+void add_row_routes(std::vector<Route>& routes);
 void add_dataset_routes(std::vector<Route>& routes);
 void add_station_routes(std::vector<Route>& routes);
 void add_file_routes(std::vector<Route>& routes);

@@ -244,10 +244,6 @@ std::string place_of(const Job& job, const Example& example) {
   return fmt::format("{}, line {}", job.inputs[example.input].name, example.line);
 }
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string command_words(const std::vector<Options::Entry>& options) {
   std::string words;
   for (const auto& [name, value] : options) {

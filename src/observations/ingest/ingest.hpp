@@ -22,9 +22,6 @@ Ingested ingest(const Job& job, Progress& progress);
 /// "rain.csv, line 3".
 std::string place_of(const Job& job, const Example& example);
 
-/// "1 row", "2 rows".
-std::string counted(std::uint64_t count, std::string_view noun);
-
 /// Options as they would be typed in a shell, each after a space.
 std::string command_words(const std::vector<Options::Entry>& options);
 std::string shell_word(std::string_view text);

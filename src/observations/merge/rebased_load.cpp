@@ -10,11 +10,6 @@
 namespace hymet {
 namespace {
 
-[[noreturn]] void throw_changed(std::string_view what) {
-  throw Error(Fault::conflict, fmt::format("{} while this write was being prepared", what),
-              "Nothing was stored. Run it again.");
-}
-
 /// Takes over each field that `mine` has changed from `base`.
 template <class T, class... Fields>
 void take_changes(T& result, const T& base, const T& mine, Fields... fields) {
@@ -60,15 +55,17 @@ Number moved(const std::vector<std::pair<Number, Number>>& moves, Number number)
 
 }  // namespace
 
+void throw_changed(std::string_view what) {
+  throw Error(Fault::conflict, fmt::format("{} while this write was being prepared", what),
+              "Nothing was stored. Run it again.");
+}
+
 RebasedLoad::RebasedLoad(const Load& load, const Dataset* head)
     : load_(load),
       head_stations_(head != nullptr ? head->stations : std::make_shared<StationList>()) {
   const std::optional<Dataset>& base = load.base();
   if (base && (head == nullptr || head->id != base->id)) {
     throw_changed(fmt::format("{} was renamed or dropped", base->name));
-  }
-  if (base && load.needs_unchanged_base && head->stamp.id != base->stamp.id) {
-    throw_changed(fmt::format("{} changed", base->name));
   }
 
   if (head == nullptr) {

@@ -52,4 +52,7 @@ std::string describe_cell(Cell cell, const TextPool& texts);
 /// Gives the load's definition the key `seq` if its conflict rule needs one.
 void add_sequence_key(Load& load);
 
+/// Throws Fault::conflict for a load that another write has overtaken in the way given.
+[[noreturn]] void throw_changed(std::string_view what);
+
 }  // namespace hymet

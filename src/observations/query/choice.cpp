@@ -1,6 +1,7 @@
 #include "observations/query/choice.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "observations/query/row_scan.hpp"
 
@@ -12,8 +13,13 @@ RowChoice::RowChoice(const ReadContext& context, const Dataset& dataset, const O
     const std::size_t element = dataset.definition->require_element(name);
     if (std::ranges::find(elements_, element) == elements_.end()) elements_.push_back(element);
   }
-  if (!elements_.empty()) return;
-  for (std::size_t i = 0; i < dataset.definition->elements.size(); ++i) elements_.push_back(i);
+  if (elements_.empty()) {
+    elements_.resize(dataset.definition->elements.size());
+    std::iota(elements_.begin(), elements_.end(), 0);
+  }
+  for (const std::size_t element : elements_) {
+    element_terms_.push_back(plan_->term(Term::element, element));
+  }
 }
 
 Revision RowChoice::revision() const { return plan_->revision; }
@@ -27,27 +33,32 @@ Selection RowChoice::selection() const {
   return selection;
 }
 
-void RowChoice::visit_keys(const std::function<void(Batch&)>& visit) const {
-  constexpr std::size_t batch_rows = 50'000;
+void RowChoice::visit_rows(const std::function<void(Batch&)>& visit) const {
+  constexpr std::size_t batch_cells = 1U << 20;
   Batch batch;
   RowScan scan(*plan_);
   scan.start(stations(), period());
   scan.finish([&](Slice& slice) {
-    for (std::size_t key = 0; key < plan_->keys.size(); ++key) {
-      const CellSpan cells = slice.field(plan_->keys[key]);
-      const bool is_sequence = plan_->definition().keys[key].is_sequence;
-      std::vector<Cell>& out = batch.column(key_column(key)).cells;
+    const auto copy = [&](std::size_t term, ColumnId column, bool is_sequence) {
+      const CellSpan cells = slice.field(term);
+      std::vector<Cell>& out = batch.column(column).cells;
       for (std::size_t row = 0; row < slice.size(); ++row) {
         const bool unstored = is_sequence && value_text(cells[row], *cells.texts) == "1";
         out.push_back(unstored || !cells[row].is_reported()
                           ? Cell()
                           : batch.texts.adopt(cells[row], *cells.texts));
       }
+    };
+    for (std::size_t key = 0; key < plan_->keys.size(); ++key) {
+      copy(plan_->keys[key], key_column(key), plan_->definition().keys[key].is_sequence);
+    }
+    for (std::size_t i = 0; i < elements_.size(); ++i) {
+      copy(element_terms_[i], element_column(elements_[i]), false);
     }
     batch.times.insert(batch.times.end(), slice.times().begin(), slice.times().end());
     batch.stations.resize(batch.size(), slice.station());
     batch.origins.resize(batch.size());
-    if (batch.size() >= batch_rows) {
+    if (batch.size() * (batch.columns.size() + 16) >= batch_cells) {
       visit(batch);
       batch = {};
     }

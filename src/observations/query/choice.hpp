@@ -63,13 +63,14 @@ class RowChoice {
   /// or of where a station was at a row's time, and its times are Period::cover().
   Selection selection() const;
 
-  /// Visits the keys of exactly the chosen rows, in batches that hold stations, times and key
-  /// columns, and default origins. `visit` runs inside a scan, so it must not commit.
-  void visit_keys(const std::function<void(Batch&)>& visit) const;
+  /// Visits exactly the chosen rows, in batches with their keys and reported elements, and default
+  /// origins. `visit` runs inside a scan, so it must not commit.
+  void visit_rows(const std::function<void(Batch&)>& visit) const;
 
  private:
   std::shared_ptr<RowPlan> plan_;
   std::vector<std::size_t> elements_;
+  std::vector<std::size_t> element_terms_;
 };
 
 }  // namespace hymet

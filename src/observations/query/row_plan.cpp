@@ -12,10 +12,11 @@ namespace {
 
 constexpr std::string_view state_suffix = "_state";
 
-std::optional<AsOf> parse_moment_of_writing(const Table& table, const Dataset& dataset,
-                                            const Options& options) {
+std::optional<AsOf> parse_as_of(const Table& table, const Dataset& dataset,
+                                const Options& options) {
   const auto text = options.text("as-of");
-  return text ? std::optional(parse_as_of(table, dataset, trimmed(*text))) : std::nullopt;
+  return text ? std::optional(parse_moment_of_writing(table, dataset, "as-of", trimmed(*text)))
+              : std::nullopt;
 }
 
 Zone parse_zone(const Definition& definition, const Options& options) {
@@ -44,7 +45,7 @@ RowPlan::RowPlan(const ReadContext& context, Dataset source, const Options& opti
     : table(context.table),
       max_nesting(context.limits.nesting),
       dataset(std::move(source)),
-      as_of(parse_moment_of_writing(table, dataset, options)),
+      as_of(parse_as_of(table, dataset, options)),
       revision(as_of ? as_of->revision : dataset.stamp.revision),
       now(as_of ? as_of->time : context.now),
       calendar(parse_zone(definition(), options), options),

@@ -1,0 +1,40 @@
+#include "http/routes/route.hpp"
+#include "service/gaps.hpp"
+#include "service/load.hpp"
+#include "service/query.hpp"
+
+namespace hymet::http {
+namespace {
+
+constexpr OptionSpec file_name_option{"file-name", "NAME",
+                                      "What history calls the body; a mark in it is read"};
+
+Response load_rows(Call& call) {
+  LoadInput input{call.options.text(file_name_option.name).value_or(std::string(body_name))};
+  LoadRequest request{.dataset = call.name, .user = call.user};
+  for (const auto& [name, value] : call.options.entries()) {
+    if (name != file_name_option.name) request.options.add(name, value);
+  }
+  Upload upload(call.request, call.store, call.writes);
+  upload.check_has_lines(call.request);
+  input.content = upload.bytes();
+  if (upload.file() != nullptr) input.content = upload.file();
+  request.inputs.push_back(std::move(input));
+  const Budget::Share turn = upload.wait_for_turn();
+  return respond(load(call.store, request));
+}
+
+}  // namespace
+
+void add_row_routes(std::vector<Route>& routes) {
+  std::vector<OptionSpec> load_parameters = specs(load_options());
+  load_parameters.push_back(file_name_option);
+  routes.push_back({"GET", "/v1/datasets/{name}/rows", "Query rows, or aggregates of them",
+                    Access::read, query_options(), answer_read<query>, Cost::query});
+  routes.push_back({"POST", "/v1/datasets/{name}/rows", "Load the body", Access::write,
+                    load_parameters, load_rows});
+  routes.push_back({"GET", "/v1/datasets/{name}/gaps", "List the times that stations missed",
+                    Access::read, gaps_options(), answer_read<gaps>, Cost::query});
+}
+
+}  // namespace hymet::http
