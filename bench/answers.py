@@ -29,7 +29,9 @@ def value(column: str, text: str) -> Value:
 
 
 def values(answer: bytes) -> list[dict[str, Value]]:
-    return [{name: value(name, text) for name, text in row.items()} for row in records(answer)]
+    """Leaves out windows without a value: hymet lists them, and GROUP BY only some."""
+    rows = (row for row in records(answer) if row.get("count_PRE_1h") != "0")
+    return [{name: value(name, text) for name, text in row.items()} for row in rows]
 
 
 def check_same(what: str, ours: bytes, theirs: bytes) -> None:

@@ -24,7 +24,8 @@ struct Outline {
     const Definition& definition = *dataset.definition;
     const Coverage coverage = coverage_of(table, dataset);
     const Zone days = zone_of(definition);
-    zone = days.name();
+    // A spreadsheet would take a bare offset for a formula.
+    zone = is_letter(days.name()[0]) ? days.name() : "UTC" + days.name();
     stations = coverage.stations;
     if (definition.step != 0) step = format_duration(definition.step);
     if (coverage.times.empty()) return;

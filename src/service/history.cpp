@@ -30,7 +30,7 @@ void require_a_choice(const Options& options) {
     return entry.first != "dry-run" && entry.first != tz_option.name;
   };
   for (const auto& [name, value] : options.entries() | std::views::filter(narrows)) {
-    if (!split_list(value).empty()) continue;
+    if (value.find_first_not_of(" ,") != std::string::npos) continue;
     throw Error(Fault::usage, fmt::format("--{} is empty", name), "Give it a value.");
   }
   if (std::ranges::any_of(options.entries(), narrows)) return;

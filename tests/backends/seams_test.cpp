@@ -1,46 +1,15 @@
 // What every back end promises, through the PackStore and Catalog seams alone.
 
-#include <fcntl.h>
-#include <gmock/gmock.h>
-
-#include <thread>
-
-#include "core/file.hpp"
-#include "support/temporary_store.hpp"
+#include "support/back_ends.hpp"
 
 namespace hymet {
 namespace {
 
+using testing::back_ends;
 using ::testing::ElementsAre;
-using ::testing::Property;
-using ::testing::Throws;
-
-auto fails_as(Fault fault) { return Throws<Error>(Property(&Error::fault, fault)); }
-
-void on_threads(int count, const std::function<void()>& work) {
-  std::vector<std::jthread> threads(count);
-  for (std::jthread& thread : threads) thread = std::jthread(work);
-}
-
-/// A back end is what a store's hymet.toml selects.
-struct BackEnd {
-  std::string name;
-  std::string configuration;
-};
-
-const auto back_ends = ::testing::Values(BackEnd{"embedded", ""});
-
-void PrintTo(const BackEnd& back_end, std::ostream* out) { *out << back_end.name; }  // NOLINT
-
-class Seam : public ::testing::TestWithParam<BackEnd> {
- protected:
-  void SetUp() override {
-    File::open(store->folder / "hymet.toml", O_WRONLY | O_CREAT).write(GetParam().configuration);
-    store.restart();
-  }
-
-  testing::TemporaryStore store;
-};
+using testing::fails_as;
+using testing::on_threads;
+using testing::Seam;
 
 class Packs : public Seam {
  protected:
@@ -54,7 +23,7 @@ class Packs : public Seam {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Each, Packs, back_ends, ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Each, Packs, back_ends(), ::testing::PrintToStringParamName());
 
 TEST_P(Packs, AppendsSurviveARestartAndAreReadByRange) {
   EXPECT_EQ(store->packs->length("a/b/one"), 0);
@@ -138,7 +107,7 @@ class Catalogs : public Seam {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Each, Catalogs, back_ends, ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Each, Catalogs, back_ends(), ::testing::PrintToStringParamName());
 
 TEST_P(Catalogs, ValuesSurviveARestart) {
   const std::string longest(CatalogView::max_key_bytes, '\xFF');

@@ -216,7 +216,10 @@ def test_dates_and_instants_in_one_dataset_meet_in_their_day(hymet):
         "A,2024-07-01,11,2",
         "A,2024-07-02,22,2",
     ]
-    assert lines(hymet, "--at", "2024-07-01") == ["A,2024-07-01,1", "A,2024-07-01T23:00:00+08:00,10"]
+    assert lines(hymet, "--at", "2024-07-01") == [
+        "A,2024-07-01,1",
+        "A,2024-07-01T23:00:00+08:00,10",
+    ]
 
 
 def test_sums_are_exact(hymet):

@@ -37,7 +37,9 @@ def test_a_row_without_the_element_is_a_gap(network):
 
 
 def test_a_silent_station_is_listed_too(network):
-    assert lines(network, "--summary", "--from", "2024-07-01T02:00", "--to", "2024-07-01T04:30") == [
+    assert lines(
+        network, "--summary", "--from", "2024-07-01T02:00", "--to", "2024-07-01T04:30"
+    ) == [
         "station,missed,expected,present,completeness",
         "A,0,3,3,1",
         "B,3,3,0,0",
@@ -50,7 +52,10 @@ def test_drift_other_rhythms_and_the_future_make_no_gaps(network):
     rows = "".join(f"D,2024-07-01T0{h}:00:0{h}Z,1\nE,2024-07-01T0{h}:30Z,1\n" for h in range(9))
     rows += "D,2024-07-01T08:59Z,1\nD,2099-01-01T00:00Z,1\n"
     network("load", "obs", network.write("more.csv", "station,time,TEM\n" + rows))
-    assert lines(network, "--station", "D,E", "--step", "1h")[1:] == ["D,,,0,10,10,1", "E,,,0,9,9,1"]
+    assert lines(network, "--station", "D,E", "--step", "1h")[1:] == [
+        "D,,,0,10,10,1",
+        "E,,,0,9,9,1",
+    ]
 
 
 @pytest.mark.parametrize(("clock", "shown"), [("", ""), ("T08:00", "T08:00:00+02:00")])

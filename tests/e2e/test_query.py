@@ -65,7 +65,9 @@ def test_json_has_numbers_nulls_units_and_the_revision(surface):
         ],
         "revision": 1,
     }
-    assert json.loads(surface("query", "obs", "--at", "2020-01-01", "--format", "json"))["rows"] == []
+    assert (
+        json.loads(surface("query", "obs", "--at", "2020-01-01", "--format", "json"))["rows"] == []
+    )
 
 
 @pytest.mark.parametrize(
@@ -119,7 +121,9 @@ def test_having_filters_results(surface):
 
 def test_quality_blanks_the_values_that_it_does_not_trust(surface):
     trusted = ["--quality", "0,3,4"]
-    assert lines(surface, *trusted, "--agg", "min(TEM),count(RHU)", "--station", "B") == ["B,36.5,1,2"]
+    assert lines(surface, *trusted, "--agg", "min(TEM),count(RHU)", "--station", "B") == [
+        "B,36.5,1,2"
+    ]
     assert keys(surface, *trusted, "--where", "TEM>30") == "B1"
     assert keys(surface, *trusted, "--latest", "--elements", "TEM") == "A1 B1 C2"
 
@@ -137,7 +141,9 @@ def test_stations_are_chosen_by_alias_and_place(placed):
     assert lines(placed, "--region", "430600", "--latest", "--elements", "name,lat,TEM") == [
         "B,2024-07-01T02:00:00Z,Lake,29.4,35"
     ]
-    assert lines(placed, "--agg", "max(RHU)", "--elements", "name", "--limit", "1") == ["A,Hill,95,2"]
+    assert lines(placed, "--agg", "max(RHU)", "--elements", "name", "--limit", "1") == [
+        "A,Hill,95,2"
+    ]
     assert keys(placed, "--where", "lat<28") == "C2"
 
 

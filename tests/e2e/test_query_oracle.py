@@ -55,7 +55,9 @@ def long(tmp_path_factory):
 @pytest.fixture(scope="module")
 def wide(tmp_path_factory):
     """Enough stations for several threads, and enough rows for a sort to spill."""
-    return Store(tmp_path_factory.mktemp("wide"), make_rows(2, [f"S{i:03}" for i in range(300)], 900))
+    return Store(
+        tmp_path_factory.mktemp("wide"), make_rows(2, [f"S{i:03}" for i in range(300)], 900)
+    )
 
 
 def assert_same(ours, theirs):
@@ -151,7 +153,9 @@ def random_condition(rng, rows, depth):
     """A condition's text, and the rows that it chooses."""
     if depth == 0:
         name, operator = rng.choice(["TEM", "rain"]), rng.choice(["<", "<=", ">", ">=", "==", "!="])
-        value = rng.choice([0, 29.9, 39.9, rng.randint(-150, 400) / 10, rng.randint(0, 9999) / 1000])
+        value = rng.choice(
+            [0, 29.9, 39.9, rng.randint(-150, 400) / 10, rng.randint(0, 9999) / 1000]
+        )
         text = f"{name}{operator}{value}"
         return text, rows.eval(text) & rows[name].notna()
     (a, in_a), (b, in_b) = (random_condition(rng, rows, rng.randrange(depth)) for _ in range(2))
