@@ -133,8 +133,14 @@ void StationRecord::absorb(const StationRecord& other) {
 Station StationRecord::station() const {
   std::optional<Time> first;
   std::vector<Time> starts;
-  for (const Timeline& timeline : timelines_) {
-    const std::vector<Timeline::Entry>& entries = timeline.entries();
+  // One coordinate alone, as of a ship that sails due north, is no position and starts no period.
+  const bool has_position = std::ranges::none_of(all_attributes, [&](Attribute attribute) {
+    return is_coordinate(attribute) &&
+           timelines_[static_cast<std::size_t>(attribute)].entries().empty();
+  });
+  for (std::size_t place = 0; place < timelines_.size(); ++place) {
+    if (!has_position && is_coordinate(all_attributes[place])) continue;
+    const std::vector<Timeline::Entry>& entries = timelines_[place].entries();
     if (!entries.empty()) first = std::min(entries[0].from, first.value_or(Time::latest()));
     for (std::size_t i = 1; i < entries.size(); ++i) {
       if (entries[i].value != entries[i - 1].value) starts.push_back(entries[i].from);
@@ -151,9 +157,7 @@ Station StationRecord::station() const {
     for (std::size_t i = 0; i < timelines_.size(); ++i) {
       set_attribute(attributes, all_attributes[i], timelines_[i].value_at(start));
     }
-    if (!attributes.latitude || !attributes.longitude) {
-      attributes.latitude = attributes.longitude = std::nullopt;
-    }
+    if (!has_position) attributes.latitude = attributes.longitude = std::nullopt;
   }
   return station;
 }

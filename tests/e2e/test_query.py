@@ -161,7 +161,7 @@ def test_a_row_belongs_to_where_its_station_was_then(placed):
     )
     assert lines(placed, "--agg", "max(TEM)", "--by", "basin", "--latest") == [
         "Dongting,35,1",
-        "Xiang,20,1",
+        "Xiang,20,2",
     ]
 
 

@@ -84,7 +84,7 @@ def labels(times, zone, every, day_end, closing):
     days = (local + pd.Timedelta(hours=24 - (day_end or 24))).dt.floor("D")
     back = {
         "1d": 0,
-        "1w": days.dt.dayofweek,
+        "1w": days.dt.day_of_week,
         "dekad": days.dt.day - 1 - ((days.dt.day - 1) // 10).clip(upper=2) * 10,
         "1mo": days.dt.day - 1,
     }[every]
