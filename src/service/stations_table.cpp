@@ -8,7 +8,9 @@
 #include "catalog/station_degrees.hpp"
 #include "core/error.hpp"
 #include "core/time_text.hpp"
-#include "formats/text_table.hpp"
+#include "formats/records.hpp"
+#include "formats/written_number.hpp"
+#include "formats/written_time.hpp"
 
 namespace hymet {
 namespace {
@@ -54,7 +56,9 @@ bool is_missing_number(std::string_view text) {
   constexpr auto codes = std::to_array<std::string_view>(
       {"", "-", "--", "/", "na", "n/a", "nan", "null", "none", "999999", "999998", "99999", "32766",
        "9999", "9999.9", "-999", "-999.9", "-9999"});
-  return std::ranges::count(codes, plain_spelling(text).value_or(lower_case(text))) > 0;
+  const std::optional<std::string> number = respell_number(text, '.');
+  return std::ranges::count(
+             codes, number.value_or(respell_number(text, ',').value_or(lower_case(text)))) > 0;
 }
 
 /// A date stays a date, which begins at midnight in each dataset's own zone.
@@ -62,7 +66,15 @@ Time parse_start(std::string_view text, const Options& options, Fault fault,
                  std::string_view place) {
   const std::optional<WrittenTime> time = parse_time(text);
   if (!time) {
-    throw Error(fault, fmt::format("{} {} is not a time", place, in_quotes(text)),
+    const auto [day_first, month_first] = read_any_time(text);
+    const bool is_ambiguous = day_first && month_first && day_first->local != month_first->local;
+    const std::optional<WrittenTime> date = day_first ? day_first : month_first;
+    if (date && !date->has_time_of_day && !is_ambiguous) {
+      return Time::date(floor_divide(date->local, micros_per_day));
+    }
+    throw Error(fault,
+                fmt::format("{} {} {}", place, in_quotes(text),
+                            is_ambiguous ? "may have its day or its month first" : "is not a time"),
                 "Write it as 2016-01-01 or 2016-01-01T08:00+08:00.");
   }
   const std::optional<std::string> zone = options.text("tz");
@@ -74,13 +86,59 @@ Time parse_start(std::string_view text, const Options& options, Fault fault,
               "Add an offset to it, or give --tz, as in --tz Asia/Shanghai.");
 }
 
+/// Spreadsheets and pandas take the code 430104 for a number, and write 430,104 or 430104.0.
+std::string as_code(std::string_view text) {
+  const bool is_plain = parse_count(text) || std::ranges::any_of(text, is_letter);
+  const std::optional<std::string> number = is_plain ? std::nullopt : respell_number(text, '.');
+  return number && parse_count(*number) ? *number : std::string(text);
+}
+
+/// Coordinates have no thousands, so a comma in one is a decimal mark.
+std::string respelled_coordinate(std::string text) {
+  std::ranges::replace(text, ',', '.');
+  return Decimal::parse(text) ? text : respell_number(text, '.').value_or(text);
+}
+
+/// A whole list, with its fields trimmed.
+struct Sheet {
+  struct Row {
+    std::uint64_t line = 0;
+    std::vector<std::string> fields;
+  };
+
+  std::vector<std::string> header;
+  std::vector<Row> rows;
+};
+
+Sheet read_sheet(const StationFile& file, const Options& options, const Limits& limits) {
+  ReadOptions reading(options, limits);
+  reading.is_expected_name = [named = options.text("station-column")](std::string_view name) {
+    return name == named || std::ranges::count(id_names, bare_name(name)) > 0;
+  };
+  const auto reader = open_records({file.name, std::string_view(file.bytes)}, reading);
+  Sheet sheet{reader->header().names};
+  Records records;
+  while (const auto piece = reader->next_piece(1U << 20)) {
+    while (piece->read(records)) {
+      if (!records.bad.empty()) throw records.bad[0].error(file.name);
+      for (std::size_t row = 0; row < records.size(); ++row) {
+        auto& fields = sheet.rows.emplace_back(Sheet::Row{records.lines[row]}).fields;
+        for (std::size_t column = 0; column < records.width; ++column) {
+          fields.emplace_back(trimmed(records.at(row, column)));
+        }
+      }
+    }
+  }
+  return sheet;
+}
+
 class TableReader {
  public:
   TableReader(const StationFile& file, const Options& options, const Limits& limits)
       : file_(file),
         options_(options),
         limits_(limits),
-        table_(read_text_table(file.name, file.bytes, options, limits)),
+        table_(read_sheet(file, options, limits)),
         taken_(table_.header.size()) {
     if (table_.rows.empty()) {
       throw Error(Fault::bad_input, fmt::format("{} lists no station", in_quotes(file.name)),
@@ -88,6 +146,7 @@ class TableReader {
     }
     rename_columns();
     recognise_columns();
+    respell_numbers();
     choose_notation();
     if (const auto from = options.text("valid-from")) {
       from_ = parse_start(*from, options, Fault::usage, "--valid-from");
@@ -96,7 +155,7 @@ class TableReader {
 
   StationTable read() {
     StationTable result;
-    for (TextTable::Row& row : table_.rows) result.rows.push_back(read_row(std::exchange(row, {})));
+    for (Sheet::Row& row : table_.rows) result.rows.push_back(read_row(std::exchange(row, {})));
     for (std::size_t i = 0; i < taken_.size(); ++i) {
       if (!taken_[i] && !table_.header[i].empty())
         result.ignored_columns.push_back(table_.header[i]);
@@ -109,7 +168,7 @@ class TableReader {
 
   Place& place(Attribute attribute) { return attributes_[static_cast<std::size_t>(attribute)]; }
 
-  std::string_view field(const TextTable::Row& row, Attribute attribute) {
+  std::string_view field(const Sheet::Row& row, Attribute attribute) {
     const Place column = place(attribute);
     if (!column || (is_numeric(attribute) && is_missing_number(row.fields[*column]))) return {};
     return row.fields[*column];
@@ -182,9 +241,42 @@ class TableReader {
     if (!place(Attribute::station_class)) place(Attribute::station_class) = take(class_names);
   }
 
+  /// Notes which decimal marks the list plainly uses, and gives its coordinates a point.
+  void respell_numbers() {
+    for (const Attribute attribute :
+         {Attribute::latitude, Attribute::longitude, Attribute::height}) {
+      const Place column = place(attribute);
+      if (!column) continue;
+      for (Sheet::Row& row : table_.rows) {
+        std::string& text = row.fields[*column];
+        const auto shows = [&](char mark, char other) {
+          return text.find(mark) != std::string::npos &&
+                 (is_coordinate(attribute) || !respell_number(text, other));
+        };
+        shows_point_ = shows_point_ || shows('.', ',');
+        shows_comma_ = shows_comma_ || shows(',', '.');
+        if (is_coordinate(attribute)) text = respelled_coordinate(std::move(text));
+      }
+    }
+  }
+
+  /// Whether `1,265` is 1265 or 1.265 follows from the list's other numbers.
+  std::optional<Decimal> parse_height(std::string_view text, const ListedStation& listed) const {
+    const std::optional<std::string> by_point = respell_number(text, '.');
+    const std::optional<std::string> by_comma = respell_number(text, ',');
+    if (!by_point || !by_comma) return Decimal::parse(by_point.value_or(by_comma.value_or("")));
+    if (shows_point_ == shows_comma_ && text.find(',') != std::string_view::npos) {
+      throw Error(Fault::bad_input,
+                  fmt::format("{}: the height {} may be {} or {}", listed.place(), in_quotes(text),
+                              *by_point, *by_comma),
+                  "Write it without the comma.");
+    }
+    return Decimal::parse(shows_comma_ && !shows_point_ ? *by_comma : *by_point);
+  }
+
   std::vector<Decimal> bare_numbers(Attribute coordinate) {
     std::vector<Decimal> numbers;
-    for (const TextTable::Row& row : table_.rows) {
+    for (const Sheet::Row& row : table_.rows) {
       if (const auto number = Decimal::parse(field(row, coordinate))) numbers.push_back(*number);
     }
     return numbers;
@@ -213,7 +305,7 @@ class TableReader {
     }
   }
 
-  std::string coordinate_remedy(const TextTable::Row& row, Attribute coordinate, Notation joined) {
+  std::string coordinate_remedy(const Sheet::Row& row, Attribute coordinate, Notation joined) {
     const auto reads = [&](Attribute column, Attribute as, Notation notation) {
       return parse_degrees(field(row, column), as, notation).has_value();
     };
@@ -230,8 +322,7 @@ class TableReader {
                        coordinate == Attribute::latitude ? "-90 to 90" : "-180 to 360");
   }
 
-  std::string read_number(const TextTable::Row& row, Attribute attribute,
-                          const ListedStation& listed) {
+  std::string read_number(const Sheet::Row& row, Attribute attribute, const ListedStation& listed) {
     const std::string_view text = field(row, attribute);
     const std::string& column = table_.header[place(attribute).value_or(0)];
     const auto refusal = [&](std::string_view what, std::string remedy) {
@@ -241,7 +332,7 @@ class TableReader {
                    std::move(remedy));
     };
     if (attribute == Attribute::height) {
-      std::optional<Decimal> height = Decimal::parse(text);
+      std::optional<Decimal> height = parse_height(text, listed);
       if (height && is_in_feet(column)) height = *height * metres_per_foot;
       if (height && is_plausible(attribute, *height)) return height->to_string();
       throw refusal("height", "Write metres from -500 to 9000, or leave it blank.");
@@ -273,7 +364,7 @@ class TableReader {
     return std::string(id);
   }
 
-  ListedStation read_row(const TextTable::Row& row) {
+  ListedStation read_row(const Sheet::Row& row) {
     ListedStation listed{.file = &file_, .line = row.line, .from = from_};
     listed.id = checked_id(row.fields[id_], listed);
     for (const std::size_t column : aliases_) {
@@ -293,7 +384,11 @@ class TableReader {
     for (const Attribute attribute : all_attributes) {
       const std::string_view text = field(row, attribute);
       if (text.empty()) continue;
-      value(attribute) = is_numeric(attribute) ? read_number(row, attribute, listed) : text;
+      if (is_numeric(attribute)) {
+        value(attribute) = read_number(row, attribute, listed);
+      } else {
+        value(attribute) = attribute == Attribute::name ? std::string(text) : as_code(text);
+      }
     }
     if (value(Attribute::latitude) == "0" && value(Attribute::longitude) == "0") {
       value(Attribute::latitude) = value(Attribute::longitude) = "";  // a ship's, or not known
@@ -304,12 +399,14 @@ class TableReader {
   const StationFile& file_;
   const Options& options_;
   const Limits& limits_;
-  TextTable table_;
+  Sheet table_;
   std::vector<bool> taken_;  // by column
   std::size_t id_ = 0;
   std::vector<std::size_t> aliases_;
   Place valid_from_;
   std::array<Place, all_attributes.size()> attributes_;
+  bool shows_point_ = false;
+  bool shows_comma_ = false;
   Notation notation_ = Notation::decimal;
   Time from_ = Time::earliest();
 };

@@ -7,7 +7,7 @@ import pytest
 
 HEADER = "station,name,lat,lon,height,region,basin,class,aliases,valid_from\n"
 LIST = HEADER + (
-    "00123,Hill,28.1,112.9,68,430104,Xiang,011,0-20000-0-00123;H1,\n"
+    '00123,Hill,28.1,112.9,68,430104,Xiang,011,"0-20000-0-00123;H1",\n'
     "57687,长沙,28.2,113.1,44.9,430121,Xiang,12,,\n"
     "57745,Zhijiang,27.45,109.68,272.2,431228,Yuan,12,,\n"
     "91680,Nadi,-17.75,177.45,18,,,,,\n"
@@ -62,12 +62,34 @@ def test_a_listing_loads_back_unchanged(hymet, form):
         "STCD;STNM;LGTD;LTTD;高程\r\n01001;甲;112,5;28,25;30,48\r\n",
         "\ufeffStation_Id_C\tStation_Name\tLat\tLon\tAlti\n\n01001\t甲\t28.25\t112.5\t30.48\n",
         "ID,Site,Name,Latitude (°),Long,Elevation (ft)\n1,01001,甲,28°15′N,112 30 00 E,100\n",
+        '"stcd","name","lat","lon","height"\n"01001","甲","28.25","112.5","30.48"\n',
+        "Stations,of,the,whole,province\nstcd,name,lat,lon,height\n01001,甲,２８.２５,112.5,30.48\n",
         '[{"station": "01001", "name": "甲", "lat": 28.25, "lon": 112.5, "height": 30.48}]',
     ],
 )
 def test_usual_headers_and_spellings(hymet, text):
     load(hymet, text)
     assert hymet("stations", "ls") == HEADER + "01001,甲,28.25,112.5,30.48,,,,,\n"
+
+
+@pytest.mark.parametrize(
+    ("cells", "column", "expected"),
+    [
+        ("27.3|112.7|1,265|||", "height", "1265"),
+        ("27,3|112,7|1,265|||", "height", "1.265"),
+        ("27,3|112,7|1.265|||", "height", "1265"),
+        ("27|112|1 265,9|||", "height", "1265.9"),
+        ("27,125|\u221268,125||||", "lat lon", "27.125 -68.125"),
+        ("|||430,104||", "region", "430104"),
+        ("|||430104.0||", "region", "430104"),
+        ("||||57687,57688|", "aliases", "57687;57688"),
+        ("1|2||||2014年1月21日", "valid_from", "2014-01-21"),
+        ("1|2||||21/01/2014", "valid_from", "2014-01-21"),
+    ],
+)
+def test_values_as_spreadsheets_write_them(hymet, cells, column, expected):
+    load(hymet, f"station|lat|lon|height|region|aliases|valid_from\nA|{cells}\n")
+    assert listed(hymet, columns=column) == [expected]
 
 
 def test_options_describe_other_lists(hymet):
@@ -213,6 +235,8 @@ def test_rows_that_disagree_are_refused_with_both_lines(hymet):
         ("B,34.4E,116,1,", "34.4E", "-90 to 90"),
         ("B,34°61′,116,1,", "34°61′", "-90 to 90"),
         ("B,34.4,116.3,44200,", "44200", "metres"),
+        ('B,34,116,"1,265",', "1,265", "1265 or 1.265"),
+        ("B,34.4,116.3,1,01/02/2020", "01/02/2020", "2016-01-01"),
         ("B,34.4,116.3,1,soon", "soon", "2016-01-01"),
         ("B,34.4,116.3,1,2020-01-01 08:00", "08:00", "--tz"),
         (",34.4,116.3,1,", "station", "Fill it in"),
