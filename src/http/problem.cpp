@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "formats/escape.hpp"
+#include "http/url.hpp"
 #include "service/reply.hpp"
 
 namespace hymet::http {
@@ -28,10 +29,10 @@ Status status_of(Fault fault) {
 Response describe(Status status, std::string_view cause, std::string_view remedy, Fields fields) {
   std::string json = fmt::format(R"({{"type":"about:blank","title":"{}","status":{},"detail":)",
                                  reason_phrase(status), static_cast<int>(status));
-  append_json_text(json, cause);
+  append_json_text(json, with_parameter_names(cause));
   if (!remedy.empty()) {
     json += R"(,"remedy":)";
-    append_json_text(json, remedy);
+    append_json_text(json, with_parameter_names(remedy));
   }
   Reply reply = whole_reply("application/problem+json", json + "}\n");
   fields.add("Content-Type", reply.media_type);

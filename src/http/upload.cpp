@@ -31,7 +31,7 @@ void check_unwrapped(const Fields& fields) {
   }
   if (cause.empty()) return;
   throw Refusal(Status::unsupported_media_type, "the body " + cause,
-                "Send the whole file's own bytes, as curl's --data-binary @FILE does.");
+                "Send the whole file's own bytes, as 'curl --data-binary @FILE' does.");
 }
 
 Budget::Share admit(const Request& request, const Limits& limits, WriteQueue& queue) {
@@ -73,7 +73,7 @@ void Upload::check_has_lines(const Request& request) const {
   const std::string text = start(most_in_memory);
   if (text.empty() || text.find_first_of("\r\n{") != std::string::npos) return;
   throw Error(Fault::bad_input, "the body is a single line, sent as a form",
-              "curl's -d drops a file's line ends: use --data-binary @FILE.");
+              "curl's -d drops a file's line ends: use 'curl --data-binary @FILE'.");
 }
 
 Budget::Share Upload::wait_for_turn() {

@@ -100,4 +100,33 @@ Options parse_query(std::string_view query, std::span<const OptionSpec> known) {
   return options;
 }
 
+std::string with_parameter_names(std::string_view message) {
+  constexpr std::string_view lower_letters = "abcdefghijklmnopqrstuvwxyz";
+  constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyz-";
+  std::string text;
+  bool is_quoted = false;
+  while (!message.empty()) {
+    const bool starts_word =
+        text.empty() || std::string_view(" \n(=").find(text.back()) != std::string_view::npos;
+    const bool is_option = message.starts_with("--") && message.size() > 2 && is_letter(message[2]);
+    if (is_quoted || !starts_word || !is_option) {
+      // An apostrophe inside a word neither opens a quotation nor closes one.
+      const bool ends_word = message.size() == 1 || !is_letter(message[1]);
+      if (message[0] == '\'') is_quoted = is_quoted ? !ends_word : starts_word;
+      text += message[0];
+      message.remove_prefix(1);
+      continue;
+    }
+    const std::string_view option = message.substr(0, message.find_first_not_of(name_letters));
+    message.remove_prefix(option.size());
+    const std::string name = replaced(option.substr(2), '-', '_');
+    const bool has_value =
+        message.size() > 1 && message[0] == ' ' &&
+        (text.ends_with("as in ") || lower_letters.find(message[1]) == std::string_view::npos);
+    text += has_value ? name + '=' : '`' + name + '`';
+    if (has_value) message.remove_prefix(1);
+  }
+  return text;
+}
+
 }  // namespace hymet::http

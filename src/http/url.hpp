@@ -25,4 +25,8 @@ std::string percent_encoded(std::string_view text, std::string_view kept = {});
 /// Fault::usage for a parameter that is not among `known`.
 Options parse_query(std::string_view query, std::span<const OptionSpec> known);
 
+/// A message with its options as a URL has them: `--as-of 7` becomes `as_of=7`, and an option with
+/// no evident value is named in backquotes. Quoted values and commands stay as they are.
+std::string with_parameter_names(std::string_view message);
+
 }  // namespace hymet::http
