@@ -82,7 +82,9 @@ std::optional<JsonCut> JsonCutter::next(std::size_t bytes) {
       }
       if (end == npos && offset_ + text.size() == source_.size()) refuse("a record is cut off");
       if (end == npos) break;
+      if (cut.records.empty()) cut.continues_line = line_ == last_record_line_;
       cut.records.push_back({record, line_});
+      last_record_line_ = line_;
       line_ += count_lines(record);
       at = end;
     }

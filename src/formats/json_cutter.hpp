@@ -19,6 +19,7 @@ struct JsonRecord {
 struct JsonCut {
   Window window;
   std::vector<JsonRecord> records;  ///< Within the window.
+  bool continues_line = false;      ///< Its first record starts on the same line as an earlier one.
 };
 
 struct JsonTableMembers {
@@ -50,6 +51,7 @@ class JsonCutter {
   std::uint64_t record_bytes_;
   std::uint64_t offset_;
   std::uint64_t line_ = 1;
+  std::uint64_t last_record_line_ = 0;
   Place place_ = Place::top;
 };
 

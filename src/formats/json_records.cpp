@@ -76,6 +76,7 @@ class JsonPiece final : public RecordPiece {
       : shape_(std::move(shape)), cut_(std::move(cut)), texts_(cut_.window.text().size()) {}
 
   std::size_t byte_size() const override { return cut_.window.text().size(); }
+  bool continues_line() const override { return cut_.continues_line; }
 
   bool read(Records& out) override {
     if (next_ == cut_.records.size()) return false;
@@ -112,6 +113,9 @@ class JsonPiece final : public RecordPiece {
         free_ += field.copy(free_, field.size());
       }
     });
+    if (shape_->has_arrays && next < fields.size()) {
+      cause = fmt::format("the row has fewer values than the {} columns", fields.size());
+    }
     return cause;
   }
 
@@ -155,6 +159,10 @@ class JsonReader final : public RecordReader {
     };
     read(members.columns, shape_->columns);
     read(members.units, header_.units);
+    JsonCutter ahead = cutter_;
+    while (const auto cut = ahead.next(Window::padding)) {
+      if (!cut->records.empty()) return read(cut->records[0], header_.first_row);
+    }
   }
 
   void collect_names(const Limits& limits) {

@@ -14,7 +14,6 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::size_t head_bytes = 512;
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 struct Foreign {
   std::string_view magic;

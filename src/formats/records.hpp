@@ -20,6 +20,8 @@
 
 namespace hymet {
 
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 /// Two empty fields: one that says nothing, and JSON's `null`, which says "missing".
 inline constexpr std::array<char, 16> empty_fields{};
 inline constexpr std::string_view blank_field{empty_fields.data(), 0};
@@ -57,6 +59,9 @@ class RecordPiece {
  public:
   virtual ~RecordPiece() = default;
   virtual std::size_t byte_size() const = 0;
+  /// Whether it starts on the line on which the piece before it ended, so that line numbers cannot
+  /// put the two in order.
+  virtual bool continues_line() const { return false; }
   /// Replaces `out` with the next rows, or returns false. Their fields last until the next call.
   virtual bool read(Records& out) = 0;
 };

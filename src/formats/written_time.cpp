@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/decimal.hpp"
 #include "core/error.hpp"
@@ -23,6 +24,14 @@ class PartScanner {
 
   bool scan(std::string_view format) {  // NOLINT(misc-no-recursion): %F and %T, one level deep
     for (std::size_t i = 0; i < format.size(); ++i) {
+      if (format.substr(i).starts_with("%H%M") && !is_number_at(format, i - 2)) {
+        const bool has_seconds = format.substr(i).starts_with("%H%M%S");
+        if (!clock_number(has_seconds)) return false;
+        i += has_seconds ? 5 : 3;
+        continue;
+      }
+      // With nothing between two numbers, only their full widths tell where one ends.
+      is_packed_ = is_number_at(format, i - 2) || is_number_at(format, i + 2);
       const bool is_part = format[i] == '%' && i + 1 < format.size();
       if (!(is_part ? part(format[++i]) : literal(format[i]))) return false;
     }
@@ -47,6 +56,22 @@ class PartScanner {
   }
 
  private:
+  static bool is_number_at(std::string_view format, std::size_t at) {
+    return at < format.size() - 1 && format[at] == '%' &&
+           std::string_view("YymdjHMS").find(format[at + 1]) != npos;
+  }
+
+  /// Loggers and spreadsheets drop the leading zeros of `0130`.
+  bool clock_number(bool has_seconds) {
+    is_packed_ = false;
+    std::int64_t clock = 0;
+    has_hour_ = number(clock, 1, has_seconds ? 6 : 4);
+    if (has_seconds) second_ = std::exchange(clock, clock / 100) % 100;
+    minute_ = clock % 100;
+    hour_ = clock / 100;
+    return has_hour_;
+  }
+
   bool part(char letter) {  // NOLINT(misc-no-recursion)
     switch (letter) {
       case 'Y':
@@ -107,7 +132,7 @@ class PartScanner {
       out = out * 10 + (rest_[count] - '0');
     }
     rest_.remove_prefix(count);
-    return count >= fewest;
+    return count >= (is_packed_ && most <= 4 ? most : fewest);
   }
 
   bool short_year() {
@@ -159,6 +184,7 @@ class PartScanner {
   std::int64_t minute_ = 0;
   std::int64_t second_ = 0;
   Micros fraction_ = 0;
+  bool is_packed_ = false;
   bool has_hour_ = false;
   std::optional<std::int64_t> day_of_year_;
   std::optional<bool> afternoon_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "observations/known_elements.hpp"
 
@@ -28,7 +27,7 @@ constexpr auto codes = std::to_array<CustomaryCode>({
     {999999, "999999", Cell::missing},
 });
 
-/// The notes of 9996xx.x, 9997xx.x and 9998xx.x.
+/// The notes of 9996xx.x, 9997xx.x and 9998xx.x, which older daily files write as 30xxx to 32xxx.
 constexpr std::array<std::string_view, 3> cma_precipitation{"snow", "rain_and_snow",
                                                             "fog_dew_frost"};
 
@@ -46,6 +45,13 @@ bool mentions(std::string_view name, std::initializer_list<std::string_view> wor
 bool name_says_code(const Element& element, double code) {
   if (convention_of(element.name) != Convention::cma) return false;
   return code < 0 || code >= first_cma_special || !mentions(element.name, {"prs", "vis", "vap"});
+}
+
+/// CMA's own names, and those that its older daily files go by, such as `Prcp_20-20`.
+bool is_cma_precipitation(const Element& element) {
+  return (convention_of(element.name) == Convention::cma &&
+          lower_case(element.name).starts_with("pre")) ||
+         (is_precipitation(element) && mentions(element.name, {"20-20", "20-8", "20-08", "8-20"}));
 }
 
 }  // namespace
@@ -75,10 +81,14 @@ Verdict judge_code(const Element& element, const ElementFindings& findings, std:
 }
 
 bool looks_like_text(const Element& element, const ElementFindings& findings) {
-  if (findings.numbers > 0) return findings.words > findings.numbers;
   // A known measurement stays numeric even if its first cells are all odd.
   const bool is_measured = element.kind != ElementKind::code && !element.unit.empty();
   if (is_measured && element.name.size() > 1) return false;
+  // A gauge may read `ice` for months, whereas ids and remarks seldom hold a fraction.
+  constexpr std::uint64_t words_to_a_measure = 10;
+  if (findings.numbers > 0) {
+    return findings.words > std::max(findings.numbers, words_to_a_measure * findings.measures);
+  }
   return findings.words > 0 || (findings.state_words > 0 && !is_precipitation(element));
 }
 
@@ -106,15 +116,24 @@ std::optional<Cell> state_for_word(const Element& element, std::string_view text
   return state_named(lower);
 }
 
-Cell cma_special(const Element& element, Decimal value, TextPool& texts) {
-  const auto above = [&](int base) { return (value - Decimal(base, 0)).to_string(); };
-  const auto hundreds = static_cast<int>(std::floor(value.to_double() / 100));
-  if (hundreds < 9980) return texts.add_noted({{}, "<" + above(997'000)});
-  if (hundreds < 9990) return texts.add_noted({{}, ">" + above(998'000)});
+std::optional<Cell> cma_special(const Element& element, Cell number, double value,
+                                TextPool& texts) {
+  const auto above = [&](int base) {
+    return (Decimal(number.payload(), number.scale()) - Decimal(base, 0)).to_string();
+  };
+  if (value >= 30'000 && value < 33'000 && is_cma_precipitation(element)) {
+    const int thousands = static_cast<int>(value) / 1000;
+    return texts.add_noted({above(thousands * 1000), cma_precipitation.at(thousands - 30)});
+  }
+  if (value < first_cma_special || value >= 1e6) return std::nullopt;
+  const int hundreds = static_cast<int>(value) / 100;
   if (is_precipitation(element) && hundreds >= 9996 && hundreds <= 9998) {
     return texts.add_noted({above(hundreds * 100), cma_precipitation.at(hundreds - 9996)});
   }
-  return texts.add_noted({{}, "code " + value.to_string()});
+  if (convention_of(element.name) != Convention::cma) return std::nullopt;
+  if (hundreds < 9980) return texts.add_noted({{}, "<" + above(997'000)});
+  if (hundreds < 9990) return texts.add_noted({{}, ">" + above(998'000)});
+  return texts.add_noted({{}, "code " + above(0)});
 }
 
 bool is_flag(std::string_view note) {

@@ -46,8 +46,9 @@ bool is_missing_word(std::string_view text);
 /// The state for `M`, `T`, `calm`, `VRB`, `微量` or a state's own name.
 std::optional<Cell> state_for_word(const Element& element, std::string_view text);
 
-/// The cell for one of CMA's values from first_cma_special up that is not a customary code.
-Cell cma_special(const Element& element, Decimal value, TextPool& texts);
+/// The cell for one of CMA's values that carry an amount, if the element's name allows that
+/// reading. `value` is the number as a double, and is not a customary code.
+std::optional<Cell> cma_special(const Element& element, Cell number, double value, TextPool& texts);
 
 /// Whether a note can stand beside a number: a flag letter, or one that cma_special() gives.
 bool is_flag(std::string_view note);

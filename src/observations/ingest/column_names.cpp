@@ -119,6 +119,18 @@ std::optional<std::size_t> find_rank_column(std::span<const std::string> names,
   return column && parse_rank(first_row[*column]) ? column : std::nullopt;
 }
 
+std::optional<Micros> offset_in_name(std::string_view name) {
+  const std::string lower = lower_case(name);
+  const auto at = std::min(lower.find("utc"), lower.find("gmt"));
+  if (at == std::string::npos) return std::nullopt;
+  const std::string_view rest = trimmed(std::string_view(lower).substr(at + 3));
+  const bool has_sign = rest.starts_with('+') || rest.starts_with('-');
+  const std::string_view offset = rest.substr(0, rest.find_first_not_of("0123456789:.", 1));
+  if (has_sign && offset.size() > 1) return parse_offset(offset);
+  // Any other number, as in `time_utc8`, is not plain enough to go by.
+  return std::ranges::any_of(rest, is_digit) ? std::nullopt : std::optional<Micros>(0);
+}
+
 bool names_station_or_time(std::string_view name) {
   const std::string form = listed_form(name);
   return std::ranges::any_of(

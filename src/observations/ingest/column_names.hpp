@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/time.hpp"
+
 namespace hymet {
 
 // These go by customary names in English and Chinese, and by CMA's and SL 323's. Letter case,
@@ -20,6 +22,9 @@ std::vector<std::size_t> find_time_columns(std::span<const std::string> names,
 /// The column of correction marks.
 std::optional<std::size_t> find_rank_column(std::span<const std::string> names,
                                             std::span<const std::string> first_row);
+
+/// The offset from UTC that a name such as `time_utc` or `Time (GMT+8)` states.
+std::optional<Micros> offset_in_name(std::string_view name);
 
 bool names_station_or_time(std::string_view name);
 

@@ -7,7 +7,6 @@
 
 #include "formats/written_number.hpp"
 #include "observations/ingest/codes.hpp"
-#include "observations/known_elements.hpp"
 
 namespace hymet {
 namespace {
@@ -36,6 +35,17 @@ std::string_view without_flag(std::string_view text) {
 
 bool is_number(std::string_view text) {
   return respell_number(text, '.') || respell_number(text, ',');
+}
+
+bool has_fraction(std::string_view text) {
+  return std::ranges::any_of(std::array{'.', ','}, [&](char mark) {
+    const Cell number = read_long_number(text, mark);
+    return !number.is_absent() && shows_mark(number);
+  });
+}
+
+bool is_bound(std::string_view text) {
+  return (text.starts_with('<') || text.starts_with('>')) && is_number(text.substr(1));
 }
 
 }  // namespace
@@ -73,6 +83,9 @@ void ElementReader::read(const Records& records, Cell* out, TextPool& texts) {
     const std::string_view state = records.at(row, *column_.companion);
     check_length({state, records.lines[row]});
     if (!state.empty()) cells[row] = with_state(cells[row], state, texts);
+    // An export, which alone has units, would have said "missing": this cell was never reported.
+    if (is_null(state) && is_null(records.at(row, column_.column)) && !layout_.header.units.empty())
+      cells[row] = Cell();
   }
 }
 
@@ -106,6 +119,7 @@ void ElementReader::read_numbers(const Records& records, Cell* out, TextPool& te
     out[row] = cell;
   }
   findings.numbers += numbers;
+  findings.measures += with_mark;
   (mark == '.' ? marks.points : marks.commas) += with_mark;
 }
 
@@ -115,7 +129,7 @@ Cell ElementReader::read_text(Field field, TextPool& texts) {
   if (!column_.rules.empty()) {
     const ValueRule* rule = rule_for(plain_spelling(field.text).value_or(std::string(field.text)));
     if (rule != nullptr && !rule->state.is_absent()) {
-      if (is_number(field.text)) ++findings.numbers;
+      if (is_number(field.text)) count_word(trimmed(field.text));
       return rule->state;
     }
   }
@@ -128,6 +142,10 @@ void ElementReader::count_word(std::string_view text) {
   if (text.empty() || (is_missing_word(text) && rule_for(text) == nullptr)) return;
   if (is_number(text) || is_number(without_flag(text))) {
     ++findings.numbers;
+    findings.measures += has_fraction(text) ? 1 : 0;
+  } else if (is_bound(text)) {
+    ++findings.numbers;
+    ++findings.measures;
   } else {
     constexpr std::size_t longest_state = 12;
     const bool is_state = text.size() <= longest_state && rule_for(text) == nullptr &&
@@ -184,10 +202,11 @@ Cell ElementReader::screen(Cell number, Field field, TextPool& texts) {
   const auto above = std::ranges::lower_bound(codes, value, {}, &CustomaryCode::value);
   if (above != codes.end() && above->value == value)
     return read_code(above - codes.begin(), number, field);
-  if (value >= first_cma_special && value < 1e6) {
-    if (convention_of(column_.element.name) != Convention::cma) return number;
-    return cma_special(column_.element, {number.payload(), number.scale()}, texts);
+  if (const auto special = cma_special(column_.element, number, value, texts)) {
+    findings.specials.add(layout_.input, field.line, field.text);
+    return *special;
   }
+  if (value >= first_cma_special && value < 1e6) return number;  // says nothing of the range
   findings.lowest = std::min(findings.lowest, value);
   findings.highest = std::max(findings.highest, value);
   bool is_neighbour = false;

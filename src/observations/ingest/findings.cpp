@@ -6,6 +6,7 @@ namespace hymet {
 
 ElementFindings& ElementFindings::operator+=(const ElementFindings& other) {
   numbers += other.numbers;
+  measures += other.measures;
   words += other.words;
   state_words += other.state_words;
   lowest = std::min(lowest, other.lowest);
@@ -16,6 +17,7 @@ ElementFindings& ElementFindings::operator+=(const ElementFindings& other) {
     ours.seen += theirs.seen;
     ours.neighbours += theirs.neighbours;
   }
+  specials += other.specials;
   odd += other.odd;
   read_as_text = other.read_as_text;
   has_text_key |= other.has_text_key;

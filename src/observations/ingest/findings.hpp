@@ -50,12 +50,14 @@ struct CodeFindings {
 
 struct ElementFindings {
   std::uint64_t numbers = 0;
+  std::uint64_t measures = 0;     ///< Numbers with a fraction, and bounds such as `<31`.
   std::uint64_t words = 0;        ///< What only a text element would hold.
   std::uint64_t state_words = 0;  ///< `M`, `T`, `calm`: states among numbers, else text.
   /// The range of the numbers that are not codes.
   double lowest = std::numeric_limits<double>::infinity();
   double highest = -std::numeric_limits<double>::infinity();
   std::map<std::size_t, CodeFindings> codes;  ///< By place in customary_codes().
+  Occurrences specials;                       ///< What cma_special() read.
   Occurrences odd;
   bool read_as_text = false;
   bool has_text_key = false;

@@ -76,6 +76,12 @@ class Decider {
       }
     }
     if (!remembered_.empty()) say("Remembered from earlier loads:{}", command_words(remembered_));
+    const auto has_scale = [](const std::vector<Options::Entry>& options) {
+      return std::ranges::count(options, "scale", &Options::Entry::first) != 0;
+    };
+    if (has_scale(definition_.load_options) && !has_scale(reading_.first_options)) {
+      say("{} looks like an export, so the remembered --scale was not applied.", layout.name);
+    }
     if (!recognised_.empty()) say("Recognised:{}", command_words(recognised_));
     if (layout.rank != Rank::unmarked && !job_.options.has("correction")) {
       say("The name {} marks it as correction {}.", layout.name, format_rank(layout.rank));
@@ -141,6 +147,11 @@ class Decider {
       for (const auto& [code, seen] : found.codes) {
         if (seen.seen) decide_code(element, found, code);
       }
+      if (found.specials) {
+        say("{}: read {} as CMA's special values, the first {} at {}.", element.name,
+            counted(found.specials.count, "cell"), in_quotes(found.specials.first.text),
+            place_of(job_, found.specials.first));
+      }
       if (!found.odd) continue;
       say("{}: kept the text of {} as a state, the first {} at {}.", element.name,
           counted(found.odd.count, "odd cell"), in_quotes(found.odd.first.text),
@@ -165,7 +176,8 @@ class Decider {
     const bool is_first = !job_.base || job_.base->rows == 0;
     for (const auto& entry : recognised_) {
       const bool is_there = std::ranges::count(kept, entry.first, &Options::Entry::first) != 0;
-      const bool matters = entry.first == "date-order" || (is_first && job_.options.has("scale"));
+      const bool matters = entry.first == "date-order" || (is_first && job_.options.has("scale") &&
+                                                           entry.first.ends_with("-column"));
       if (!is_there && matters) kept.push_back(entry);
     }
     std::vector<Options::Entry>& full = result_.full_options;

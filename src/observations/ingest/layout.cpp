@@ -139,16 +139,18 @@ class LayoutBuilder {
   }
 
   void find_zone() {
-    const auto says_utc = [&](std::size_t column) {
-      return lower_case(names_[column]).find("utc") != std::string::npos;
-    };
     if (const auto zone = settings_.text("input-tz")) {
       layout_.zone = Zone::parse(*zone);
-    } else if (std::ranges::any_of(layout_.time_columns, says_utc)) {
-      layout_.zone = Zone();
-    } else if (!definition_.zone.empty()) {
-      layout_.zone = Zone::parse(definition_.zone);
+      return;
     }
+    for (const std::size_t column : layout_.time_columns) {
+      if (const auto offset = offset_in_name(names_[column])) {
+        layout_.zone = *offset == 0 ? Zone() : Zone::parse(format_offset(*offset));
+        layout_.has_zone_in_name = true;
+        return;
+      }
+    }
+    if (!definition_.zone.empty()) layout_.zone = Zone::parse(definition_.zone);
   }
 
   void find_keys() {
@@ -322,6 +324,7 @@ std::vector<Options::Entry> Layout::recognised_options() const {
   std::vector<std::string> items;
   for (const std::size_t column : time_columns) items.push_back(as_list_item(header.names[column]));
   if (!items.empty()) entries.emplace_back("time-column", fmt::format("{}", fmt::join(items, ",")));
+  if (zone && has_zone_in_name) entries.emplace_back("input-tz", zone->name());
   return entries;
 }
 

@@ -40,7 +40,8 @@ struct Layout {
   std::vector<std::size_t> time_columns;
   WrittenTime time;  ///< Likewise.
   std::string time_format;
-  std::optional<Zone> zone;  ///< Of times that are written without one.
+  std::optional<Zone> zone;       ///< Of times that are written without one.
+  bool has_zone_in_name = false;  ///< A time column's name gave it.
   std::optional<bool> month_first;
   std::optional<char> decimal_mark;
   Rank rank = Rank::unmarked;

@@ -1,11 +1,14 @@
 #include "observations/ingest/pass.hpp"
 
 #include <algorithm>
+#include <future>
 #include <mutex>
 #include <shared_mutex>
+#include <utility>
 
 #include "core/parallel.hpp"
 #include "observations/ingest/column_names.hpp"
+#include "observations/ingest/remembered.hpp"
 #include "observations/ingest/replay.hpp"
 #include "observations/ingest/row_reader.hpp"
 
@@ -48,6 +51,8 @@ class Pass {
     std::uint64_t bytes_before = 0;
     std::shared_ptr<const Layout> layout;
     std::unique_ptr<RecordPiece> piece;
+    std::promise<void> done;
+    std::future<void> previous;  ///< Valid where its rows must be delivered before this one's.
   };
 
   void work() {
@@ -61,6 +66,7 @@ class Pass {
         read_piece(task, rows, records, batch);
         progress_.advance(task.piece->byte_size());
         task.piece.reset();
+        task.done.set_value();
         const std::scoped_lock lock(results_mutex_);
         rows.add_findings_to(reading_.findings);
         reading_.headings += rows.headings;
@@ -82,6 +88,9 @@ class Pass {
       if (reader_) task.piece = reader_->next_piece(is_sample_ ? sample_bytes : piece_bytes);
       if (task.piece) {
         task.layout = layout_;
+        task.done = {};
+        task.previous = std::exchange(last_done_, task.done.get_future());
+        if (!task.piece->continues_line()) task.previous = {};
         bytes_taken_ += task.piece->byte_size();
         return true;
       }
@@ -94,12 +103,11 @@ class Pass {
 
   /// Sets reader_ and layout_, unless the input is empty or has been loaded before.
   void open(std::uint32_t number) {
-    constexpr std::size_t head_bytes = 256;
     const Input& input = job_.inputs[number];
     const ByteSource source = input.open();
-    const Settings settings(
-        job_.options, job_.base ? options_suiting(*job_.base, source.read(0, head_bytes).text())
-                                : std::vector<Options::Entry>());
+    const Settings settings(job_.options,
+                            job_.base ? options_suiting(job_.table, *job_.base, source, job_.limits)
+                                      : std::vector<Options::Entry>());
     std::string fingerprint;
     // A sample of a new dataset's input cannot be a replay, so it is spared the digest.
     if (input.is_replayable && (job_.base || !is_sample_)) {
@@ -145,6 +153,7 @@ class Pass {
 
   void read_piece(const Task& task, RowReader& rows, Records& records, Batch& batch) {
     const auto flush = [&] {
+      if (task.previous.valid()) task.previous.wait();
       {
         const std::scoped_lock lock(results_mutex_);
         reading_.rows += batch.size();
@@ -209,6 +218,7 @@ class Pass {
   std::uint32_t next_input_ = 0;
   std::uint64_t next_task_ = 0;
   std::uint64_t bytes_taken_ = 0;
+  std::future<void> last_done_;
   std::exception_ptr failure_;
   std::uint64_t failed_task_ = 0;
 

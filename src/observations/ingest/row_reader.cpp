@@ -67,7 +67,7 @@ void RowReader::read(Records& records, Batch& batch) {
   std::size_t kept = 0;
   for (std::size_t row = 0; row < records.size(); ++row) {
     if (!read_key(records, row, batch)) {
-      if (is_heading(records, row)) {
+      if (is_heading(records, row, batch.empty())) {
         headings.add(layout_.input, records.lines[row], {});
       } else {
         records.bad.push_back(problem_);
@@ -175,7 +175,7 @@ std::optional<Cell> RowReader::read_key_cell(std::size_t key, std::string_view t
   return number.value_or(Cell());
 }
 
-bool RowReader::is_heading(const Records& records, std::size_t row) const {
+bool RowReader::is_heading(const Records& records, std::size_t row, bool is_first) const {
   const Header& header = layout_.header;
   if (header.line == 0) return false;
   const auto fields = std::span(records.fields).subspan(row * records.width, records.width);
@@ -186,7 +186,8 @@ bool RowReader::is_heading(const Records& records, std::size_t row) const {
   const auto has_value = [](std::string_view field) {
     return !field.empty() && (is_digit(field[0]) || respell_number(field, '.'));
   };
-  return records.lines[row] <= header.line + 2 && std::ranges::none_of(fields, has_value);
+  return is_first && records.lines[row] <= header.line + 2 &&
+         std::ranges::none_of(fields, has_value);
 }
 
 void RowReader::add_findings_to(Findings& findings) const {

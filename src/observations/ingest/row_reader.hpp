@@ -55,7 +55,8 @@ class RowReader {
   bool read_key(const Records& records, std::size_t row, Batch& batch);
   std::optional<StationNumber> read_station(std::string_view name, std::uint64_t line);
   std::optional<Cell> read_key_cell(std::size_t key, std::string_view text, TextPool& texts);
-  bool is_heading(const Records& records, std::size_t row) const;
+  /// `is_first` says that no good row precedes it, as none does a row of units.
+  bool is_heading(const Records& records, std::size_t row, bool is_first) const;
 
   const Layout& layout_;
   const Limits& limits_;

@@ -5,15 +5,10 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "formats/records.hpp"
 #include "formats/written_time.hpp"
 
 namespace hymet {
 namespace {
-
-bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
 
 /// Whether a given value joins the remembered ones, rather than replacing them.
 bool accumulates(std::string_view option) {
@@ -121,30 +116,15 @@ void Settings::check_names(std::span<const std::string> written,
   }
 }
 
+bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
 bool is_remembered(std::string_view option) {
   return accumulates(option) ||
          is_among(option,
                   {"input-tz", "station", "station-column", "time-column", "time-format",
                    "date-order", "decimal", "name-pattern", "encoding", "skip", "columns", "drop"});
-}
-
-std::vector<Options::Entry> options_suiting(const Dataset& dataset, std::string_view head) {
-  std::vector<Options::Entry> entries = dataset.definition->load_options;
-  const auto shows_other_files = [](const Options::Entry& entry) {
-    return entry != Options::Entry("station-column", "station") &&
-           entry != Options::Entry("time-column", "time") &&
-           is_among(entry.first, {"station", "station-column", "time-column", "time-format",
-                                  "name-pattern", "skip", "columns"});
-  };
-  const bool is_export = head.starts_with("station,time,") || head.starts_with(R"({"columns":)");
-  if (is_export && std::ranges::any_of(entries, shows_other_files)) return {};
-  const bool is_json = starts_as_json(head);
-  std::erase_if(entries, [&](const Options::Entry& entry) {
-    // One station's name says nothing about the next file once there are several.
-    return (entry.first == "station" && dataset.stations->size() > 1) ||
-           (is_json && is_among(entry.first, {"encoding", "skip", "columns", "decimal"}));
-  });
-  return entries;
 }
 
 }  // namespace hymet

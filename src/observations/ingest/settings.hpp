@@ -46,11 +46,9 @@ class Settings {
   std::vector<ValueRule> value_rules_;
 };
 
+bool is_among(std::string_view name, std::initializer_list<std::string_view> names);
+
 /// Whether a dataset remembers the option for later loads.
 bool is_remembered(std::string_view option);
-
-/// Those of a dataset's remembered options that suit an input which starts with `head`. None suit
-/// an export of a dataset whose own files look otherwise, and those for lines do not suit JSON.
-std::vector<Options::Entry> options_suiting(const Dataset& dataset, std::string_view head);
 
 }  // namespace hymet
