@@ -1,0 +1,86 @@
+"""How a load reads times and zones."""
+
+import pytest
+from loading import lines, load, refusal
+
+
+def table(*times, header="time"):
+    return f"station,{header},v\n" + "".join(f"A,{time},{n}\n" for n, time in enumerate(times))
+
+
+def times(hymet):
+    """The stored times, in the order of the file."""
+    return [row["time"] for row in hymet.rows("query", "d", "--order", "v")]
+
+
+@pytest.mark.parametrize(
+    ("header", "written", "time_format", "expected"),
+    [
+        ("time", "2024-07-13T00:00:00Z", "", "2024-07-13T08:00:00+08:00"),
+        ("time", "2024-07-13 08:00:00.000250", "", "2024-07-13T08:00:00.00025+08:00"),
+        ("time", "2024-07-12 24:00", "", "2024-07-13T00:00:00+08:00"),
+        ("time", "1901/7/3 8:05", "", "1901-07-03T08:05:00+08:00"),
+        ("time", "2024071308", "", "2024-07-13T08:00:00+08:00"),
+        ("时间", "2024年7月13日8时", "", "2024-07-13T08:00:00+08:00"),
+        ("time", "07/13/2024 8:00 PM", "", "2024-07-13T20:00:00+08:00"),
+        ("date", "3.7.2024", "", "2024-07-03"),
+        ("date", "13 Jul 1951", "", "1951-07-13"),
+        ("Date,Time", "2024-07-13,08:30", "", "2024-07-13T08:30:00+08:00"),
+        ("Year,Mon,Day,Hour", "2024,7,3,8", "", "2024-07-03T08:00:00+08:00"),
+        ("time_utc", "2024-07-13 00:00", "", "2024-07-13T08:00:00+08:00"),
+        ("Time (UTC+8)", "2024-07-13 08:00", "", "2024-07-13T08:00:00+08:00"),
+        ("Date Time (GMT-05:00)", "2024-07-13 08:00", "", "2024-07-13T21:00:00+08:00"),
+        ("time", "01/02/24 08", "%d/%m/%y %H", "2024-02-01T08:00:00+08:00"),
+        ("time", "1720828800", "%s", "2024-07-13T08:00:00+08:00"),
+        ("time", "2024 60 130", "%Y %j %H%M", "2024-02-29T01:30:00+08:00"),
+        ("date,time", "20240713,10", "%Y%m%d %H%M", "2024-07-13T00:10:00+08:00"),
+        ("date,time", "20240713,13005", "%Y%m%d %H%M%S", "2024-07-13T01:30:05+08:00"),
+    ],
+)
+def test_a_time_is_read(hymet, header, written, time_format, expected):
+    load(hymet, table(written, header=header), "--tz", "+08:00", "--time-format", time_format)
+    assert times(hymet) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("written", "options", "expected"),
+    [
+        (["2024-07-01 08:00"], [], "--tz"),
+        (["2024-03-31 02:30"], ["--tz", "Europe/Berlin"], "does not exist in Europe/Berlin"),
+        (["01/02/2024"], [], "--date-order"),
+        (["13/02/2024", "02/13/2024"], [], "has the month first"),
+        (["13/02/2024"], ["--date-order", "mdy"], "does not fit --date-order"),
+        (["1720828800"], ["--tz", "UTC"], "%s"),
+        (["2024111"], ["--time-format", "%Y%m%d"], "does not fit --time-format"),
+    ],
+)
+def test_a_doubtful_time_is_refused(hymet, written, options, expected):
+    message = refusal(hymet, table(*written), *options)
+    assert expected in message
+    assert f"line {len(written) + 1}" in message
+
+
+def test_one_plain_date_settles_the_order_for_good(hymet):
+    load(hymet, table("01/02/2024", "01/13/2024"))
+    load(hymet, "station,time,v\nA,03/04/2024,2\n")
+    assert times(hymet) == ["2024-01-02", "2024-01-13", "2024-03-04"]
+
+
+def test_the_input_zone_and_format_are_remembered(hymet):
+    zones = ["--tz", "Asia/Shanghai", "--input-tz", "UTC"]
+    load(hymet, table("2024070100"), *zones, "--time-format", "%Y%m%d%H")
+    load(hymet, "station,time,v\nA,2024070101,1\n")
+    assert times(hymet) == ["2024-07-01T08:00:00+08:00", "2024-07-01T09:00:00+08:00"]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_repeated_hour_is_read_in_file_order(hymet, step):
+    clock = ["01:30", "02:00", "02:30", "02:00", "02:30", "03:00"]
+    load(hymet, table(*[f"2024-10-27 {time}" for time in clock[::step]]), "--tz", "Europe/Berlin")
+    expected = [f"2024-10-27T{time}:00+0{2 - n // 3}:00" for n, time in enumerate(clock)]
+    assert times(hymet) == expected[::step]
+
+
+def test_a_fixed_offset_ignores_summer_time(hymet):
+    load(hymet, table("1988-07-01 08:00"), "--tz", "+08:00")
+    assert lines(hymet, "--tz", "UTC") == ["A,1988-07-01T00:00:00Z,0"]

@@ -1,0 +1,86 @@
+"""Numbers, texts, states and codes."""
+
+import pytest
+from loading import cells, daily, load, refusal
+
+
+@pytest.mark.parametrize(
+    ("element", "written", "expected"),
+    [
+        ("v", "1.50 +5 .5 1e3 -0.0", "1.5 5 0.5 1000 0"),
+        ("v", "0.30000000000000004 12345678901234567890.123", None),
+        ("v", "1.5 0.06s <31 1O.2 ice", "1.5, 0.06,s ,<31 ,1O.2 ,ice"),
+        ("v", "1.5 ice ice ice", "1.5, ,ice ,ice ,ice"),
+        ("v", "<31 <31 40", ",<31 ,<31 40,"),
+        ("TEM", "1 bad bad", "1, ,bad ,bad"),
+        ("v", "A12 007 B7 NA", None),
+        ("rain", "1 T NA ///", "1, 0,trace ,missing ,missing"),
+        ("wind", "10 VRB calm M", "10, ,variable ,calm ,missing"),
+        ("PRE_1h", "999999.0 999998 999990", ",missing ,not_observed 0,trace"),
+        ("PRE_1h", "999601.2 999701.2 999800.1", "1.2,snow 1.2,rain_and_snow 0.1,fog_dew_frost"),
+        ("rain", "2 999801.2", "2, 1.2,fog_dew_frost"),
+        ("PRE_Time_2020", "32700 32766 31012", "0,trace ,missing 12,rain_and_snow"),
+        ("Prcp_20-20", "5 30012 32001", "5, 12,snow 1,fog_dew_frost"),
+        ("EVP_Big", "32700", ",not_observed"),
+        ("WIN_D_Avg_2mi", "999017 999997", ",calm ,variable"),
+        ("TEM", "998050.5 997040", ",>50.5 ,<40"),
+        ("flow", "120 -999999 -1500", "120  -1500"),
+        ("level", "12 9999 -999 -9999", "12   "),
+        ("p", "9998 9999 10000", None),
+        ("flow", "31012 32700 33100 998050", None),
+    ],
+)
+def test_cells_are_read(hymet, element, written, expected):
+    load(hymet, daily(element, *written.split()))
+    assert cells(hymet) == (expected or written).split(" ")
+
+
+def test_decisions_are_reported(hymet):
+    report = load(hymet, daily("TEM,PRE_1h", "999999,999801.2", "1O.2,0"))
+    assert report["decisions"] == [
+        "TEM: read 999999 as missing in 1 cell.",
+        "TEM: kept the text of 1 odd cell as a state, the first '1O.2' at in.csv, line 3.",
+        "PRE_1h: read 1 cell as CMA's special values, the first '999801.2' at in.csv, line 2.",
+    ]
+
+
+@pytest.mark.parametrize(("option", "read"), [("--missing", ""), ("--not-missing", "9999")])
+def test_a_doubtful_code_is_refused_until_an_option_settles_it(hymet, option, read):
+    message = refusal(hymet, daily("flow", 4000, 9999))
+    assert "line 3" in message
+    assert f"{option} flow:9999" in message
+    load(hymet, daily("flow", 4000, 9999), option, "flow:9999")
+    load(hymet, daily("flow", 9999))
+    assert cells(hymet) == [read, read]
+
+
+def test_a_code_is_decided_for_each_element_and_remembered(hymet):
+    load(hymet, daily("p,t", "9998,1", "9999,9999", "10000,2"))
+    load(hymet, daily("p,t", "9999,9999"))
+    assert cells(hymet) == ["9999,", "9999,", "10000,2"]
+
+
+def test_rules_match_values_as_written_before_scaling(hymet):
+    options = ["--missing=-99,x", "--state", "r:-1=trace", "--scale", "*=0.1"]
+    load(hymet, daily("t,r", "-1,-1", "-99.0,x", "397,3"), *options)
+    assert cells(hymet) == ["-0.1,0,trace", ",,missing", "39.7,0.3,"]
+
+
+def test_an_element_keeps_its_type(hymet):
+    load(hymet, daily("n,t,later", "1,fog,NA"))
+    load(hymet, daily("n,t,later", "ice,007,1.50"))
+    assert cells(hymet) == [",ice,007,1.5"]
+
+
+def test_known_names_bring_units_and_kinds_which_options_override(hymet):
+    content = daily("PRE_1h,win_d_avg_2mi,Q_TEM,RZ,DYP,TEM,PRCP", "1,1,1,1,1,1,1")
+    options = ["--unit", "TEM=K,PRCP=inch", "--kind", "PRCP=total:1d", "--dry-run"]
+    assert load(hymet, content, *options)["elements"] == [
+        "PRE_1h (number, mm, total over 1h)",
+        "win_d_avg_2mi (number, degree, direction)",
+        "Q_TEM (number, code)",
+        "RZ (number, m)",
+        "DYP (number, mm, total over 1d)",
+        "TEM (number, K)",
+        "PRCP (number, inch, total over 1d)",
+    ]
