@@ -100,6 +100,7 @@ class Decider {
     std::vector<std::string> written(reading_.written_names.begin(), reading_.written_names.end());
     for (const std::string& name : reading_.written_names) written.push_back(name + "_2");
     std::vector<std::string> elements;
+    elements.reserve(definition_.elements.size());
     for (const Element& element : definition_.elements) elements.push_back(element.name);
     Settings(job_.options, {}).check_names(written, elements);
   }

@@ -322,6 +322,7 @@ std::vector<Options::Entry> Layout::recognised_options() const {
   if (station_column)
     entries.emplace_back("station-column", as_list_item(header.names[*station_column]));
   std::vector<std::string> items;
+  items.reserve(time_columns.size());
   for (const std::size_t column : time_columns) items.push_back(as_list_item(header.names[column]));
   if (!items.empty()) entries.emplace_back("time-column", fmt::format("{}", fmt::join(items, ",")));
   if (zone && has_zone_in_name) entries.emplace_back("input-tz", zone->name());
