@@ -1,50 +1,120 @@
 #include "core/parallel.hpp"
 
 #include <sched.h>
+#include <csignal>
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <exception>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 namespace hymet {
+namespace {
+
+class Job {
+ public:
+  Job(std::size_t count, const std::function<void(std::size_t)>& work)
+      : count_(count), work_(work), failed_index_(count) {}
+
+  void drain() {
+    for (std::size_t index = next_++; index < count_; index = next_++) {
+      try {
+        work_(index);
+      } catch (...) {
+        next_ = count_;
+        const std::scoped_lock lock(failure_mutex_);
+        if (index > failed_index_) continue;
+        failed_index_ = index;
+        failure_ = std::current_exception();
+      }
+    }
+  }
+
+  void rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  std::size_t helpers = 0;  ///< Guarded by the pool's mutex.
+
+ private:
+  std::size_t count_;
+  const std::function<void(std::size_t)>& work_;
+  std::atomic<std::size_t> next_ = 0;
+  std::mutex failure_mutex_;  // guards the two below
+  std::exception_ptr failure_;
+  std::size_t failed_index_;
+};
+
+/// Threads that help whoever has a job. A caller works on its own, so it never waits for a turn.
+class Pool {
+ public:
+  Pool() {
+    // Signals are left to the threads that expect them.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    for (std::size_t i = 1; i < worker_count(); ++i) {
+      threads_.emplace_back([this](const std::stop_token& stop) { help(stop); });
+    }
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+
+  void run(Job& job) {
+    std::unique_lock lock(mutex_);
+    open_.push_back(&job);
+    lock.unlock();
+    opened_.notify_all();
+    job.drain();
+    lock.lock();
+    std::erase(open_, &job);
+    left_.wait(lock, [&] { return job.helpers == 0; });
+  }
+
+ private:
+  void help(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (opened_.wait(lock, stop, [this] { return !open_.empty(); })) {
+      Job& job = *open_.back();
+      ++job.helpers;
+      lock.unlock();
+      job.drain();
+      lock.lock();
+      std::erase(open_, &job);
+      if (--job.helpers == 0) left_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;  // guards open_
+  std::vector<Job*> open_;
+  std::condition_variable_any opened_;
+  std::condition_variable left_;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace
 
 std::size_t worker_count() {
   // Each worker holds buffers, so the count is capped to keep the heap bounded on any machine.
   constexpr int most = 8;
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return most;
-  return static_cast<std::size_t>(std::clamp(CPU_COUNT(&allowed), 1, most));
+  static const int count = [] {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return most;
+    return std::clamp(CPU_COUNT(&allowed), 1, int{most});
+  }();
+  return static_cast<std::size_t>(count);
 }
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work) {
+  if (count == 0) return;
   if (count == 1) return work(0);
-  std::atomic<std::size_t> next = 0;
-  std::mutex failure_mutex;
-  std::exception_ptr failure;
-  std::size_t failed_index = count;
-  const auto drain = [&] {
-    for (std::size_t index = next++; index < count; index = next++) {
-      try {
-        work(index);
-      } catch (...) {
-        next = count;
-        const std::scoped_lock lock(failure_mutex);
-        if (index < failed_index) {
-          failed_index = index;
-          failure = std::current_exception();
-        }
-      }
-    }
-  };
-  {
-    std::vector<std::jthread> others;
-    for (std::size_t i = 1; i < std::min(count, worker_count()); ++i) others.emplace_back(drain);
-    drain();
-  }
-  if (failure) std::rethrow_exception(failure);
+  static Pool pool;
+  Job job(count, work);
+  pool.run(job);
+  job.rethrow();
 }
 
 }  // namespace hymet

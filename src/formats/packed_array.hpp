@@ -31,8 +31,11 @@ class PackedArray {
   static constexpr std::size_t slack = sizeof(std::uint64_t);
 
   PackedArray() = default;
-  PackedArray(ByteReader& in, std::size_t count)
-      : base_(static_cast<std::uint64_t>(in.signed_varint())), width_(in.fixed<std::uint8_t>()) {
+  PackedArray(ByteReader& in, std::size_t count) { open(in, count); }
+  /// Quicker than assigning a new one, whose copy would wait for its fields to be stored.
+  [[gnu::always_inline]] void open(ByteReader& in, std::size_t count) {
+    base_ = static_cast<std::uint64_t>(in.signed_varint());
+    width_ = in.fixed<std::uint8_t>();
     bits_ = in.bytes((count * width_ + 7) / 8).data();
     mask_ = width_ >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << width_) - 1;
   }
@@ -44,6 +47,14 @@ class PackedArray {
     return static_cast<std::int64_t>(base_ + ((word >> (bit % 8)) & mask_));
   }
   void read(std::size_t first, std::span<std::int64_t> out) const;
+  /// Of the values from `first` up to `end`, modulo 2^64.
+  std::int64_t sum(std::size_t first, std::size_t end) const {
+    std::uint64_t total = base_ * (end - first);
+    for (std::size_t bit = first * width_; bit < end * width_; bit += width_) {
+      total += (load_fixed<std::uint64_t>(bits_ + bit / 8) >> (bit % 8)) & mask_;
+    }
+    return static_cast<std::int64_t>(total);
+  }
 
  private:
   std::uint64_t base_ = 0;

@@ -15,7 +15,7 @@ class BatchRun final : public Run {
   void read_times(std::size_t first, std::span<Time> out) override;
   void read(std::size_t column, std::size_t first, std::span<Cell> out) override;
   const TextPool& texts() const override { return rows_.texts; }
-  std::optional<Summary> summary(std::size_t /*column*/) override { return std::nullopt; }
+  bool summarise(std::size_t /*column*/, Summary& /*out*/) override { return false; }
 
  private:
   const Batch& rows_;

@@ -8,14 +8,32 @@
 
 namespace hymet {
 
+/// No number of a column lies outside these; both are absent if it has no number.
+struct Bounds {
+  Cell min;
+  Cell max;
+
+  void include(Bounds other);
+};
+
 /// The plain numbers (traces included) of one column of a run, as mantissas at one scale. The
 /// other fields mean nothing when `count` is 0.
 struct Summary {
+  /// No mantissa is beyond this, so that a run's sum fits.
+  static constexpr std::int64_t largest = std::int64_t{1} << 54;
+
   std::uint32_t count = 0;
   int scale = 0;
   std::int64_t min = 0;
   std::int64_t max = 0;
   std::int64_t sum = 0;
+  /// Where one is false, that bound holds but no number may reach it.
+  bool has_min = true;
+  bool has_max = true;
+
+  Bounds bounds() const {
+    return count == 0 ? Bounds() : Bounds{Cell::number(min, scale), Cell::number(max, scale)};
+  }
 };
 
 /// Consecutive rows of one station in key order, decoded only as far as they are asked for.
@@ -40,20 +58,15 @@ class Run {
   /// The pool of the cells read so far. A withdrawn cell may be read, and means absent.
   virtual const TextPool& texts() const = 0;
 
-  /// Describes every row without decoding any. There is none where the back end keeps none, or
-  /// where the column holds texts, noted cells or numbers that share no scale.
-  virtual std::optional<Summary> summary(std::size_t column) = 0;
+  /// Describes every row without decoding them. Returns false where the back end cannot, as for a
+  /// column with texts, noted cells or numbers that share no scale.
+  virtual bool summarise(std::size_t column, Summary& out) = 0;
+  virtual std::optional<Bounds> bounds(std::size_t column);
 
  protected:
   StationNumber station_ = 0;
   std::size_t size_ = 0;
   TimeRange span_;
-};
-
-/// The least and greatest number of a column over many runs; both absent if it has no number.
-struct Bounds {
-  Cell min;
-  Cell max;
 };
 
 class RunVisitor {

@@ -4,13 +4,10 @@
 
 namespace hymet {
 
-RowSet OpenTile::open(RowSet::Part part) const {
-  return {get_blob(transaction_, entry_.blob), part, entry_.revision, columns_};
-}
-
-RowSet& OpenTile::past() {
-  if (!past_) past_ = std::make_unique<RowSet>(open(RowSet::Part::past));
-  return *past_;
+RowSet& OpenTile::open(std::unique_ptr<RowSet>& rows, RowSet::Part part) {
+  if (bytes_.empty()) bytes_ = get_blob(transaction_, entry_.blob);
+  rows = std::make_unique<RowSet>(bytes_, part, entry_.revision, columns_);
+  return *rows;
 }
 
 RowRange rows_of(const Batch& rows, StationNumber station, TimeRange times) {
@@ -57,10 +54,10 @@ Batch BlockReader::versions(const Piece& piece) const {
   return versions;
 }
 
-OpenTile* BlockReader::tile_at(std::size_t place) {
-  if (place < tiles_.size()) return &tiles_[place];
+OpenTile* BlockReader::open_next_tile() {
   const std::optional<TileEntry> entry = cursor_.next();
-  return entry ? &tiles_.emplace_back(transaction_, *entry, columns_) : nullptr;
+  if (!entry) return nullptr;
+  return tiles_.emplace_back(std::make_unique<OpenTile>(transaction_, *entry, columns_)).get();
 }
 
 RunRange BlockReader::take_stretch(RowSet& rows, RunRange& runs) const {

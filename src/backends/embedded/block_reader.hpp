@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -18,28 +18,21 @@ class OpenTile {
       : transaction_(transaction), entry_(entry), columns_(columns) {}
 
   const TileEntry& entry() const { return entry_; }
-  RowSet& current() { return current_ ? *current_ : current_.emplace(open(RowSet::Part::current)); }
-  RowSet& past();
+  RowSet& current() { return current_ ? *current_ : open(current_, RowSet::Part::current); }
+  RowSet& past() { return past_ ? *past_ : open(past_, RowSet::Part::past); }
 
   /// For the reader to remember whether it has any use for this tile.
   std::optional<bool> is_wanted;
 
  private:
-  RowSet open(RowSet::Part part) const;
+  RowSet& open(std::unique_ptr<RowSet>& rows, RowSet::Part part);
 
   const Transaction& transaction_;
   TileEntry entry_;
   std::span<const ColumnId> columns_;
-  std::optional<RowSet> current_;
+  std::string_view bytes_;
+  std::unique_ptr<RowSet> current_;
   std::unique_ptr<RowSet> past_;
-};
-
-/// Rows `first` up to `end` of a batch.
-struct RowRange {
-  std::size_t first = 0;
-  std::size_t end = 0;
-
-  bool empty() const { return first >= end; }
 };
 
 /// In a batch that is in key order, the rows of one station within some times.
@@ -73,7 +66,10 @@ class BlockReader {
   bool walk(StationNumber station, Wants wants, Visit visit);
 
  private:
-  OpenTile* tile_at(std::size_t place);
+  OpenTile* tile_at(std::size_t place) {
+    return place < tiles_.size() ? tiles_[place].get() : open_next_tile();
+  }
+  OpenTile* open_next_tile();
   /// Takes from `runs` those that come next and must be read together, since they share a time.
   RunRange take_stretch(RowSet& rows, RunRange& runs) const;
 
@@ -82,14 +78,14 @@ class BlockReader {
   std::span<const ColumnId> columns_;
   bool forward_;
   TileCursor cursor_;
-  std::deque<OpenTile> tiles_;
+  std::vector<std::unique_ptr<OpenTile>> tiles_;
   Batch tail_;
   std::optional<Batch> tail_rows_;
 };
 
 template <class Wants, class Visit>
 bool BlockReader::walk(StationNumber station, Wants wants, Visit visit) {
-  const bool has_tail = !rows_of(tail_, station, {}).empty();
+  const bool has_tail = !tail_.empty() && !rows_of(tail_, station, {}).empty();
   const auto tail_in = [&](TimeRange times) {
     return has_tail ? rows_of(tail_, station, times) : RowRange();
   };

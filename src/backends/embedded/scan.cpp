@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/embedded/block_reader.hpp"
+#include "backends/embedded/patched_run.hpp"
 #include "observations/batch_run.hpp"
 
 namespace hymet {
@@ -28,6 +29,9 @@ class StationWalk {
       for (const StationNumber station : selection.stations) stations_ |= station_bit(station);
     }
   }
+
+  /// Those selected, then any keys that are not, then the presence column.
+  std::span<const ColumnId> columns() const { return columns_; }
 
   /// `visit(reader, piece)` gives a Next. Returns whether more may remain.
   template <class Wants, class Visit>
@@ -82,56 +86,94 @@ class StationWalk {
   std::unique_ptr<BlockReader> resumed_;  ///< For the rest of the station where the scan paused.
 };
 
-/// Shows pieces to a visitor: in place where the stored runs are the answer, else decoded.
+/// Shows pieces to a visitor: in place where the stored runs are the answer, patched where they
+/// nearly are, and otherwise decoded and merged.
 class RunFeed {
  public:
-  RunFeed(const Selection& selection, const ScanPosition& position, RunVisitor& visitor)
-      : selection_(selection),
+  RunFeed(const Dataset& dataset, const Selection& selection, std::span<const ColumnId> columns,
+          const ScanPosition& position, RunVisitor& visitor)
+      : has_keys_(!dataset.definition->keys.empty()),
+        selection_(selection),
         position_(position),
         visitor_(visitor),
-        bounds_(selection.columns.size()) {}
+        bounds_(selection.columns.size()),
+        patched_(selection.revision, columns) {}
 
   bool wants(OpenTile& tile) {
-    if (!tile.is_wanted)
-      tile.is_wanted = tile.entry().revision > selection_.revision || may_match(tile);
+    if (!tile.is_wanted) tile.is_wanted = may_match(tile);
     return *tile.is_wanted;
   }
 
   Next feed(BlockReader& reader, const Piece& piece) {
-    if (piece.tile == nullptr) {
-      const Batch& rows = reader.tail_rows();
-      return feed_rows(rows, rows_of(rows, piece.station, piece.span));
+    if (piece.tile == nullptr) return feed_tail(reader, piece.station, piece.span);
+    // A fold during a pause may have joined rows that have been visited to rows that have not.
+    const TimeRange remaining = position_.remaining;
+    if (remaining.contains(piece.span.first) && remaining.contains(piece.span.last)) {
+      if (is_answer(piece)) return feed_stored(piece);
+      if (is_all_later(piece)) return Next::more;
+      if (!has_keys_ && piece.runs.end - piece.runs.first == 1) return feed_patched(reader, piece);
     }
-    if (!is_answer(piece)) {
-      const Batch rows = rows_as_of(reader.versions(piece), selection_.revision);
-      return feed_rows(rows, {0, rows.size()});
+    const Batch rows = rows_as_of(reader.versions(piece), selection_.revision);
+    return feed_rows(rows, {0, rows.size()});
+  }
+
+ private:
+  bool may_match(OpenTile& tile) {
+    const bool reads_past = tile.entry().revision > selection_.revision;
+    for (std::size_t column = 0; column < bounds_.size(); ++column) {
+      std::optional<Bounds>& bounds = bounds_[column] = tile.current().bounds(column);
+      if (!bounds || !reads_past) continue;
+      const std::optional<Bounds> past = tile.past().bounds(column);
+      if (past) {
+        bounds->include(*past);
+      } else {
+        bounds.reset();
+      }
     }
+    return visitor_.may_match(bounds_);
+  }
+
+  bool is_answer(const Piece& piece) const {
+    RowSet& rows = piece.tile->current();
+    for (std::size_t run = piece.runs.first; run < piece.runs.end; ++run) {
+      if (rows.hides_rows(run) || rows.newest(run) > selection_.revision) return false;
+    }
+    return piece.tail.empty();
+  }
+
+  /// Whether none of its rows had been written at the selected revision.
+  bool is_all_later(const Piece& piece) const {
+    const auto are_later = [this](RowSet& rows, RunRange runs) {
+      for (std::size_t run = runs.first; run < runs.end; ++run) {
+        if (rows.oldest(run) <= selection_.revision) return false;
+      }
+      return true;
+    };
+    OpenTile& tile = *piece.tile;
+    return piece.tail.empty() && are_later(tile.current(), piece.runs) &&
+           are_later(tile.past(), tile.past().runs(piece.station, piece.span));
+  }
+
+  Next feed_stored(const Piece& piece) {
     return feed_each(piece.runs.end - piece.runs.first, [&](std::size_t place) {
       stored_.point_at(piece.tile->current(), piece.runs.first + place);
       return visitor_.visit(stored_);
     });
   }
 
- private:
-  bool may_match(OpenTile& tile) {
-    for (std::size_t column = 0; column < bounds_.size(); ++column) {
-      bounds_[column] = tile.current().bounds(column);
-    }
-    return visitor_.may_match(bounds_);
+  Next feed_patched(BlockReader& reader, const Piece& piece) {
+    const auto& stretches = patched_.enter(piece, reader.tail(), selection_.times);
+    return feed_each(stretches.size(), [&](std::size_t place) {
+      const auto& [stored, time] = stretches[place];
+      if (stored.empty()) return feed_tail(reader, piece.station, {time, time});
+      patched_.point_at(stored);
+      return visitor_.visit(patched_);
+    });
   }
 
-  bool is_answer(const Piece& piece) const {
-    // A fold during a pause may have joined rows that have been visited to rows that have not.
-    const TimeRange remaining = position_.remaining;
-    if (!piece.tail.empty() || !remaining.contains(piece.span.first) ||
-        !remaining.contains(piece.span.last)) {
-      return false;
-    }
-    RowSet& rows = piece.tile->current();
-    for (std::size_t run = piece.runs.first; run < piece.runs.end; ++run) {
-      if (rows.hides_rows(run) || rows.newest(run) > selection_.revision) return false;
-    }
-    return true;
+  Next feed_tail(BlockReader& reader, StationNumber station, TimeRange times) {
+    const Batch& rows = reader.tail_rows();
+    return feed_rows(rows, rows_of(rows, station, times));
   }
 
   Next feed_rows(const Batch& rows, RowRange range) {
@@ -155,11 +197,13 @@ class RunFeed {
     return result;
   }
 
+  bool has_keys_;
   const Selection& selection_;
   const ScanPosition& position_;
   RunVisitor& visitor_;
   std::vector<std::optional<Bounds>> bounds_;
   StoredRun stored_;
+  PatchedRun patched_;
 };
 
 bool has_version_after(const BlockReader& reader, const Piece& piece, Revision revision) {
@@ -190,11 +234,11 @@ void hide_versions_after(Batch& versions, Revision revision) {
 
 bool scan_runs(const Transaction& transaction, const Dataset& dataset, const Selection& selection,
                ScanPosition& position, RunVisitor& visitor) {
-  RunFeed feed(selection, position, visitor);
-  return StationWalk(transaction, dataset, selection)
-      .run(
-          position, [&](OpenTile& tile) { return feed.wants(tile); },
-          [&](BlockReader& reader, const Piece& piece) { return feed.feed(reader, piece); });
+  StationWalk walk(transaction, dataset, selection);
+  RunFeed feed(dataset, selection, walk.columns(), position, visitor);
+  return walk.run(
+      position, [&](OpenTile& tile) { return feed.wants(tile); },
+      [&](BlockReader& reader, const Piece& piece) { return feed.feed(reader, piece); });
 }
 
 bool scan_versions(const Transaction& transaction, const Dataset& dataset,

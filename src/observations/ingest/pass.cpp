@@ -38,6 +38,8 @@ class Pass {
 
   Reading run() {
     const bool is_small = is_sample_ || job_.bytes <= sample_bytes;
+    // Opening takes a digest, which can use every thread only while they are idle.
+    if (!job_.inputs.empty()) open(next_input_++);
     parallel_for(is_small ? 1 : worker_count(), [this](std::size_t) { work(); });
     if (failure_) std::rethrow_exception(failure_);
     Batch held = repeated_hours_.release();

@@ -82,7 +82,7 @@ std::span<T> grow(std::vector<T>& values, std::size_t start, std::size_t count) 
 }  // namespace
 
 void StagedRows::Segment::open(ByteReader in) {
-  for (PackedArray* array : {&stations, &times, &origins, &lines}) *array = PackedArray(in, rows);
+  for (PackedArray* array : {&stations, &times, &origins, &lines}) array->open(in, rows);
   columns.resize(in.varint());
   for (PackedColumn& column : columns) {
     column.id = static_cast<ColumnId>(in.varint());

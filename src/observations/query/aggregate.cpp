@@ -268,23 +268,28 @@ void Folder::check_overlap(std::size_t aggregate) {
   }
 }
 
-std::optional<Partial> Folder::fold_summary(const Aggregate& aggregate) {
-  if (aggregate.function > Function::count) return std::nullopt;
-  const auto summary = slice_->summary(aggregate.term);
-  if (!summary) return std::nullopt;
-  std::int64_t value = summary->sum;
-  if (aggregate.function == Function::min) value = summary->min;
-  if (aggregate.function == Function::max) value = summary->max;
-  return Partial{{value, summary->scale}, summary->count};
+bool Folder::fold_whole(std::size_t aggregate, Partial& into) {
+  const Aggregate& what = aggregates_.list[aggregate];
+  const Function function = what.function;
+  Summary summary;
+  if (function > Function::count || !slice_->summarise(what.term, summary)) return false;
+  if (summary.count == 0) return true;
+  if (function == Function::min || function == Function::max) {
+    const bool is_max = function == Function::max;
+    if (!(is_max ? summary.has_max : summary.has_min)) return false;
+    const Decimal value(is_max ? summary.max : summary.min, summary.scale);
+    if (into.count == 0 || is_less(value, into.value) != is_max) into.value = value;
+  } else {
+    add_to(into.value, {summary.sum, summary.scale});
+  }
+  into.count += summary.count;
+  return true;
 }
 
 Partial Folder::fold(std::size_t aggregate, std::size_t first, std::size_t end) {
   const Aggregate& what = aggregates_.list[aggregate];
   const Function function = what.function;
   if (function == Function::count_rows) return {.count = end - first};
-  if (end - first == slice_->size()) {
-    if (const auto partial = fold_summary(what)) return *partial;
-  }
   const Values values{slice_->field(what.term), first, end};
   switch (function) {
     case Function::sum:

@@ -73,9 +73,10 @@ class Folder {
   void restart() { previous_.clear(); }
   /// The aggregate of rows `first` to `end`.
   Partial fold(std::size_t aggregate, std::size_t first, std::size_t end);
+  /// Merges all the rows into `into` without decoding them, and returns whether it could.
+  bool fold_whole(std::size_t aggregate, Partial& into);
 
  private:
-  std::optional<Partial> fold_summary(const Aggregate& aggregate);
   void check_overlap(std::size_t aggregate);
 
   const RowPlan& plan_;

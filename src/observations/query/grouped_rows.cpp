@@ -181,6 +181,7 @@ class GroupedRows final : public RowSource {
     for (const std::size_t aggregate : lane) {
       const Aggregate& what = aggregates_.list[aggregate];
       Partial& partial = slot.partials[aggregate];
+      if (end - first == slice.size() && folder_.fold_whole(aggregate, partial)) continue;
       const bool leads = merge(what.function, partial, folder_.fold(aggregate, first, end));
       if (leads && partial.text.is_pooled())
         keep_text(slot, partial, *slice.field(what.term).texts);

@@ -39,10 +39,6 @@ void Slice::gather(T* values) const {
   for (std::size_t row = 0; row < size_; ++row) values[row] = values[picks_[row]];
 }
 
-TimeRange Slice::span() {
-  return is_whole() ? run_->span() : TimeRange{times().front(), times().back()};
-}
-
 std::span<const Time> Slice::times() {
   if (times_version_ != version_) {
     times_version_ = version_;
@@ -52,16 +48,9 @@ std::span<const Time> Slice::times() {
   return std::span(times_).first(size_);
 }
 
-std::optional<Summary> Slice::run_summary(std::size_t term) {
-  const Term& what = plan_.terms[term];
-  return what.kind == Term::element ? run_->summary(what.column) : std::nullopt;
-}
-
 std::optional<Bounds> Slice::bounds(std::size_t term) {
-  const auto whole = run_summary(term);
-  if (!whole) return std::nullopt;
-  if (whole->count == 0) return Bounds{};
-  return Bounds{Cell::number(whole->min, whole->scale), Cell::number(whole->max, whole->scale)};
+  const Term& what = plan_.terms[term];
+  return what.kind == Term::element ? run_->bounds(what.column) : std::nullopt;
 }
 
 void Slice::spell_keys(std::size_t row, std::string& out) {

@@ -22,7 +22,9 @@ class Slice final : public FieldReader {
 
   StationNumber station() const { return run_->station(); }
   std::size_t size() const { return size_; }
-  TimeRange span();
+  TimeRange span() {
+    return is_whole() ? run_->span() : TimeRange{times().front(), times().back()};
+  }
   std::span<const Time> times();
   CellSpan field(std::size_t term) override {
     Held& held = held_[term];
@@ -32,9 +34,11 @@ class Slice final : public FieldReader {
 
   /// Bounds on the numbers of a term, where they are known without decoding.
   std::optional<Bounds> bounds(std::size_t term);
-  /// Describes exactly the slice's numbers, where that needs no decoding.
-  std::optional<Summary> summary(std::size_t term) {
-    return is_whole() && !plan_.terms[term].quality ? run_summary(term) : std::nullopt;
+  /// Describes exactly the slice's numbers, if that needs no decoding.
+  bool summarise(std::size_t term, Summary& out) {
+    const Term& what = plan_.terms[term];
+    return is_whole() && what.kind == Term::element && !what.quality &&
+           run_->summarise(what.column, out);
   }
 
   /// The extra keys of a row, as bytes that order as the keys do.
@@ -49,7 +53,6 @@ class Slice final : public FieldReader {
   };
 
   bool is_whole() const { return size_ == run_->size(); }
-  std::optional<Summary> run_summary(std::size_t term);
   void fetch(const Term& term, Held& held);
   void read(std::size_t column, Cell* out);
   void read_element(const Term& term, Cell* out);

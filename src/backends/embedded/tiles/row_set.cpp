@@ -17,20 +17,27 @@ RowSet::RowSet(std::string_view tile, Part part, Revision of_tile,
   run_count_ = index.varint();
   column_count_ = index.varint();
   for (PackedArray* array : {&ids_, &offsets_, &least_, &greatest_}) {
-    *array = PackedArray(index, column_count_);
+    array->open(index, column_count_);
   }
   sections_ = in.rest();
 }
 
 RunRange RowSet::runs(StationNumber wanted, TimeRange times) {
-  const std::size_t first = partition_index(0, run_count_, [&](std::size_t run) {
+  const auto is_before = [&](std::size_t run) {
     const StationNumber found = station(run);
     return found < wanted || (found == wanted && span(run).last < times.first);
-  });
+  };
+  std::size_t first = next_run_;
+  if ((first < run_count_ && is_before(first)) || (first > 0 && !is_before(first - 1))) {
+    first = partition_index(0, run_count_, is_before);
+  }
   std::size_t end = first;
   while (end < run_count_ && station(end) == wanted && span(end).first <= times.last) ++end;
+  next_run_ = end;
   return {first, end};
 }
+
+void RowSet::open_row_section() { row_section_.emplace(ByteReader(sections_), run_count_); }
 
 std::optional<std::size_t> RowSet::stored_place(std::size_t column) const {
   const ColumnId id = columns_[column];
@@ -39,32 +46,27 @@ std::optional<std::size_t> RowSet::stored_place(std::size_t column) const {
   return place < column_count_ && ids_[place] == id ? std::optional(place) : std::nullopt;
 }
 
-const std::optional<RowSet::CellSection>& RowSet::cell_section(std::size_t column) {
-  if (slots_.empty()) slots_.resize(columns_.size());
+void RowSet::open_cell_section(std::size_t column) {
+  slots_.resize(columns_.size());
   Slot& slot = slots_[column];
-  if (slot.opened) return slot.section;
   if (const auto place = stored_place(column)) {
     ByteReader in(sections_);
     in.bytes(offsets_[*place]);
     slot.section.emplace(in, run_count_);
   }
   slot.opened = true;
-  return slot.section;
 }
 
-CellsReader RowSet::cells(std::size_t column, std::size_t run) {
+bool RowSet::summarise(std::size_t column, std::size_t run, Summary& out) {
   const std::optional<CellSection>& section = cell_section(column);
-  return {section ? section->body(run) : std::string_view(), size(run)};
-}
-
-std::optional<Summary> RowSet::summary(std::size_t column, std::size_t run) {
-  const std::optional<CellSection>& section = cell_section(column);
-  if (!section) return Summary();
-  const std::int64_t scale = section->figure(cell_figure::scale, run);
-  if (scale == cell_figure::no_summary) return std::nullopt;
-  return Summary{static_cast<std::uint32_t>(section->figure(cell_figure::count, run)),
-                 static_cast<int>(scale), section->figure(cell_figure::min, run),
-                 section->figure(cell_figure::max, run), section->figure(cell_figure::sum, run)};
+  out = {};
+  if (!section) return true;
+  out.scale = static_cast<int>(section->figure(cell_figure::scale, run));
+  out.count = static_cast<std::uint32_t>(section->figure(cell_figure::count, run));
+  out.min = section->figure(cell_figure::min, run);
+  out.max = section->figure(cell_figure::max, run);
+  out.sum = section->figure(cell_figure::sum, run);
+  return out.scale != cell_figure::no_summary;
 }
 
 std::optional<Bounds> RowSet::bounds(std::size_t column) const {
@@ -125,8 +127,8 @@ void StoredRun::read(std::size_t column, std::size_t first, std::span<Cell> out)
   rows_->cells(column, run_).read(first, out, texts_);
 }
 
-std::optional<Summary> StoredRun::summary(std::size_t column) {
-  return rows_->summary(column, run_);
+bool StoredRun::summarise(std::size_t column, Summary& out) {
+  return rows_->summarise(column, run_, out);
 }
 
 }  // namespace hymet

@@ -41,13 +41,29 @@ class RowSet {
   }
   /// Whether it has rows that were withdrawn, and are kept only for their ranks.
   bool hides_rows(std::size_t run) { return figure(row_figure::hidden_rows, run) != 0; }
+  /// Bounds on the revisions of its versions.
+  Revision oldest(std::size_t run) {
+    return coded_revision(figure(row_figure::oldest_revision, run), of_tile_);
+  }
   Revision newest(std::size_t run) {
     return coded_revision(figure(row_figure::newest_revision, run), of_tile_);
   }
 
-  RowsReader rows(std::size_t run) { return {row_section().body(run), size(run), span(run).first}; }
-  CellsReader cells(std::size_t column, std::size_t run);
-  std::optional<Summary> summary(std::size_t column, std::size_t run);
+  std::string_view row_bytes(std::size_t run) { return row_section().body(run); }
+  RowsReader rows(std::size_t run) { return {row_bytes(run), size(run), span(run).first}; }
+  CellsReader cells(std::size_t column, std::size_t run) {
+    return {cell_bytes(column, run), size(run)};
+  }
+  std::string_view cell_bytes(std::size_t column, std::size_t run) {
+    const std::optional<CellSection>& section = cell_section(column);
+    return section ? section->body(run) : std::string_view();
+  }
+  Revision newest(std::size_t column, std::size_t run) {
+    const std::optional<CellSection>& section = cell_section(column);
+    return section ? coded_revision(section->figure(cell_figure::newest_revision, run), of_tile_)
+                   : 0;
+  }
+  bool summarise(std::size_t column, std::size_t run, Summary& out);
   std::optional<Bounds> bounds(std::size_t column) const;
 
   /// Decodes the rows of a run that lie within `times`, with their origins.
@@ -65,9 +81,17 @@ class RowSet {
     return row_section().figure(which, run);
   }
   const RowSection& row_section() {
-    return row_section_ ? *row_section_ : row_section_.emplace(ByteReader(sections_), run_count_);
+    if (!row_section_) [[unlikely]]
+      open_row_section();
+    return *row_section_;
   }
-  const std::optional<CellSection>& cell_section(std::size_t column);
+  const std::optional<CellSection>& cell_section(std::size_t column) {
+    if (column >= slots_.size() || !slots_[column].opened) [[unlikely]]
+      open_cell_section(column);
+    return slots_[column].section;
+  }
+  void open_row_section();
+  void open_cell_section(std::size_t column);
   std::optional<std::size_t> stored_place(std::size_t column) const;
 
   std::span<const ColumnId> columns_;
@@ -78,6 +102,7 @@ class RowSet {
   std::string_view sections_;
   std::optional<RowSection> row_section_;
   std::vector<Slot> slots_;
+  std::size_t next_run_ = 0;  ///< Stations tend to be asked for in order, so this is tried first.
 };
 
 /// A stored run as a scan shows it.
@@ -90,10 +115,12 @@ class StoredRun final : public Run {
   void read_times(std::size_t first, std::span<Time> out) override;
   void read(std::size_t column, std::size_t first, std::span<Cell> out) override;
   const TextPool& texts() const override { return texts_; }
-  std::optional<Summary> summary(std::size_t column) override;
+  bool summarise(std::size_t column, Summary& out) override;
 
  private:
-  const RowsReader& times() { return times_ ? *times_ : times_.emplace(rows_->rows(run_)); }
+  const RowsReader& times() {
+    return times_ ? *times_ : times_.emplace(rows_->row_bytes(run_), size_, span_.first);
+  }
 
   RowSet* rows_ = nullptr;
   std::size_t run_ = 0;

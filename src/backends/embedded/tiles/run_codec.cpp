@@ -6,7 +6,6 @@
 #include <unordered_map>
 
 #include "core/words.hpp"
-#include "observations/merge/versions.hpp"
 
 namespace hymet {
 namespace {
@@ -17,9 +16,9 @@ using Words = std::span<std::int64_t>;
 constexpr std::uint8_t has_dictionary = 1;
 constexpr std::uint8_t has_own_origins = 2;
 constexpr std::uint8_t has_cells = 4;
+constexpr std::uint8_t has_factor = 8;
 
 constexpr std::int64_t same_as_row = 0;
-constexpr std::int64_t pending_code = 1;
 constexpr std::int64_t tag_mask = (1 << Cell::tag_bits) - 1;
 constexpr TagSet payload_tags = number_tags | pooled_tags;
 
@@ -107,9 +106,8 @@ HYMET_VECTORISED Summary summarise(Words tags, Words payloads) {
 }
 
 std::optional<Summary> summary_of(Words tags, Words payloads, TagSet numbers) {
-  constexpr std::int64_t largest_summable = std::int64_t{1} << 54;
   Summary summary = summarise(tags, payloads);
-  if (summary.max > largest_summable || summary.min < -largest_summable) return std::nullopt;
+  if (summary.max > Summary::largest || summary.min < -Summary::largest) return std::nullopt;
   if (numbers != 0) summary.scale = static_cast<int>(std::bit_width(numbers)) - 1 - Cell::whole;
   return summary;
 }
@@ -126,6 +124,19 @@ void fill_gaps(Words tags, Words payloads) {
     if (!has_payload(tags[i])) payloads[i] = filler;
     if (few_gaps) filler = payloads[i];
   }
+}
+
+/// Divides the payloads by their common factor, such as a gauge's 0.2 mm, and returns it.
+std::int64_t take_out_factor(Words payloads) {
+  std::int64_t factor = 0;
+  for (const std::int64_t payload : payloads) {
+    if (payload == 0 || (factor != 0 && payload % factor == 0)) continue;
+    factor = std::gcd(factor, payload);
+    if (factor == 1) break;
+  }
+  if (factor <= 1) return 1;
+  for (std::int64_t& payload : payloads) payload /= factor;
+  return factor;
 }
 
 /// Makes the payloads of pooled cells index the dictionary that it returns.
@@ -159,14 +170,6 @@ struct Dictionary {
 };
 
 }  // namespace
-
-std::int64_t revision_code(Revision revision) {
-  return revision == pending_revision ? pending_code : static_cast<std::int64_t>(revision) + 1;
-}
-
-Revision coded_revision(std::int64_t code, Revision of_tile) {
-  return code == pending_code ? of_tile : static_cast<Revision>(code - 1);
-}
 
 void encode_rows(std::string& out, std::span<const Time> times, std::span<const Origin> origins) {
   const auto keys = as_words(times);
@@ -233,6 +236,7 @@ std::optional<Summary> encode_cells(std::string& out, const RunCells& run) {
   }
   const std::string dictionary = pooled ? build_dictionary(run, payloads) : std::string();
   if ((present & ~payload_tags) != 0) fill_gaps(tags, payloads);
+  const std::int64_t factor = take_out_factor(payloads);
 
   const auto is_own = [&](std::size_t row) {
     return run.origins[row] != run.row_origins[row] && !run.cells[row].is_absent();
@@ -242,7 +246,8 @@ std::optional<Summary> encode_cells(std::string& out, const RunCells& run) {
     own_origins = is_own(row);
 
   out += static_cast<char>(has_cells | (pooled ? has_dictionary : 0) |
-                           (own_origins ? has_own_origins : 0));
+                           (own_origins ? has_own_origins : 0) | (factor != 1 ? has_factor : 0));
+  if (factor != 1) put_signed(out, factor);
   put_sequence(out, tags);
   put_sequence(out, payloads);
   out += dictionary;
@@ -253,8 +258,19 @@ std::optional<Summary> encode_cells(std::string& out, const RunCells& run) {
 CellsReader::CellsReader(std::string_view body, std::size_t rows) : rest_(body), rows_(rows) {
   if (body.empty()) return;
   parts_ = rest_.fixed<std::uint8_t>();
-  tags_ = Sequence(rest_, rows);
-  payloads_ = Sequence(rest_, rows);
+  if ((parts_ & has_factor) != 0) factor_ = rest_.signed_varint();
+  tags_.open(rest_, rows);
+  payloads_.open(rest_, rows);
+}
+
+Cell CellsReader::at(std::size_t row, TextPool& texts) const {
+  if (parts_ == 0) return {};
+  const auto tag = static_cast<Cell::Tag>(tags_[row]);
+  if (!is_in(payload_tags, tag)) return Cell(tag);
+  const std::int64_t payload = payloads_[row] * factor_;
+  if (!is_in(pooled_tags, tag)) return Cell(tag, payload);
+  ByteReader in = rest_;
+  return texts.add(tag, Dictionary(in)[static_cast<std::size_t>(payload)]);
 }
 
 void CellsReader::read(std::size_t first, std::span<Cell> out, TextPool& texts) const {
@@ -263,15 +279,18 @@ void CellsReader::read(std::size_t first, std::span<Cell> out, TextPool& texts) 
     return;
   }
   if (out.size() == 1) {
-    const auto tag = static_cast<Cell::Tag>(tags_[first]);
-    out[0] = Cell(tag, is_in(payload_tags, tag) ? payloads_[first] : 0);
-  } else if (tags_.is_constant()) {
-    payloads_.read(first, as_words(out));
+    out[0] = at(first, texts);
+    return;
+  }
+  payloads_.read(first, as_words(out));
+  if (factor_ != 1) {
+    for (std::int64_t& payload : as_words(out)) payload *= factor_;
+  }
+  if (tags_.is_constant()) {
     join_cells(tags_[0], as_words(out));
   } else {
     RunWords tags;
     tags_.read(first, std::span(tags).first(out.size()));
-    payloads_.read(first, as_words(out));
     join_cells(tags.data(), as_words(out));
   }
   if ((parts_ & has_dictionary) != 0) adopt_texts(out, texts);
@@ -292,10 +311,37 @@ void CellsReader::adopt_texts(std::span<Cell> cells, TextPool& texts) const {
 
 bool CellsReader::has_origins() const { return (parts_ & has_own_origins) != 0; }
 
-void CellsReader::read_origins(std::size_t first, std::span<Origin> out, Revision of_tile) const {
+ByteReader CellsReader::own_origins() const {
   ByteReader in = rest_;
   if ((parts_ & has_dictionary) != 0) const Dictionary skipped(in);
-  overlay_origins(in, rows_, first, out, of_tile);
+  return in;
+}
+
+void CellsReader::read_origins(std::size_t first, std::span<Origin> out, Revision of_tile) const {
+  overlay_origins(own_origins(), rows_, first, out, of_tile);
+}
+
+std::span<const std::int64_t> CellsReader::rows_written_after(Revision revision, Revision of_tile,
+                                                              const RowsReader& rows,
+                                                              RowRange among,
+                                                              RunWords& room) const {
+  std::size_t count = 0;
+  const auto note = [&](std::size_t row, std::int64_t code) {
+    if (coded_revision(code, of_tile) > revision) room[count++] = static_cast<std::int64_t>(row);
+  };
+  ByteReader in = rows.origins_;
+  const Sequence row_codes(in, rows_);
+  Sequence own_codes;
+  if (has_origins()) own_codes.open(in = own_origins(), rows_);
+  if (row_codes.is_constant() && coded_revision(row_codes[0], of_tile) <= revision) {
+    if (has_origins()) own_codes.for_each_nonzero(among.first, among.end, note);
+  } else {
+    row_codes.for_each_nonzero(among.first, among.end, [&](std::size_t row, std::int64_t code) {
+      const std::int64_t own = has_origins() ? own_codes[row] : same_as_row;
+      note(row, own != same_as_row ? own : code);
+    });
+  }
+  return std::span(room).first(count);
 }
 
 }  // namespace hymet

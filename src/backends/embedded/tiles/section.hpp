@@ -60,9 +60,9 @@ class Section {
  public:
   Section(ByteReader in, std::size_t runs) {
     ByteReader index = read_index(in);
-    bounds_ = PackedArray(index, runs + 1);
-    checksums_ = PackedArray(index, runs);
-    for (PackedArray& figure : figures_) figure = PackedArray(index, runs);
+    bounds_.open(index, runs + 1);
+    checksums_.open(index, runs);
+    for (PackedArray& figure : figures_) figure.open(index, runs);
     bodies_ = in.bytes(bounds_[runs]).data();
   }
 
@@ -70,6 +70,8 @@ class Section {
 
   std::string_view body(std::size_t run) const {
     const std::string_view bytes(bodies_ + bounds_[run], bodies_ + bounds_[run + 1]);
+    // The next station's run follows, and is likely to be wanted.
+    for (std::size_t line = 0; line < 4; ++line) __builtin_prefetch(bytes.end() + 64 * line);
     if (checksum(bytes) != checksums_[run]) throw_damaged("the checksum of a run does not match");
     return bytes;
   }
@@ -83,12 +85,21 @@ class Section {
 
 /// The figures of the first section, which has the rows' times and origins.
 namespace row_figure {
-enum : std::uint8_t { station, rows, hidden_rows, newest_revision, first_time, last_time, total };
+enum : std::uint8_t {
+  station,
+  rows,
+  hidden_rows,
+  oldest_revision,
+  newest_revision,
+  first_time,
+  last_time,
+  total
+};
 }
 
-/// The figures of a column's section. A scale of no_summary means that the rest are unknown.
+/// The figures of a column's section. A scale of no_summary means that those after it are unknown.
 namespace cell_figure {
-enum : std::uint8_t { scale, count, min, max, sum, total };
+enum : std::uint8_t { newest_revision, scale, count, min, max, sum, total };
 inline constexpr std::int64_t no_summary = -1;
 }  // namespace cell_figure
 

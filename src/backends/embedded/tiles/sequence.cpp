@@ -88,10 +88,11 @@ void put_sequence(std::string& out, Values values) {
   put_packed(out, values, extent);
 }
 
-Sequence::Sequence(ByteReader& in, std::size_t count)
-    : encoding_(static_cast<Encoding>(in.fixed<std::uint8_t>())) {
+[[gnu::flatten]] void Sequence::open(ByteReader& in, std::size_t count) {
+  encoding_ = static_cast<Encoding>(in.fixed<std::uint8_t>());
+  count_ = count;
   if (encoding_ == Encoding::delta) {
-    anchors_ = PackedArray(in, anchor_count(count));
+    anchors_.open(in, anchor_count(count));
   } else if (encoding_ == Encoding::sparse) {
     common_ = in.signed_varint();
     const std::string_view places = in.sized();
@@ -100,18 +101,19 @@ Sequence::Sequence(ByteReader& in, std::size_t count)
   } else if (encoding_ != Encoding::packed) {
     throw_damaged("a run has an unknown encoding");
   }
-  values_ = PackedArray(in, count);
+  values_.open(in, count);
 }
 
-std::int64_t Sequence::operator[](std::size_t index) const {
-  if (encoding_ == Encoding::packed) return values_[index];
+std::int64_t Sequence::find(std::size_t index) const {
   if (encoding_ == Encoding::sparse) {
     const auto place = std::ranges::lower_bound(places_, index);
     return place != places_.end() && *place == index ? values_[place - places_.begin()] : common_;
   }
-  std::int64_t value = anchors_[index / anchor_stride];
-  for (std::size_t i = index; i % anchor_stride != 0; --i) value += values_[i];
-  return value;
+  const std::size_t nearest = (index + anchor_stride / 2) / anchor_stride;
+  const std::size_t anchor = std::min(nearest, anchor_count(count_) - 1);
+  const std::size_t start = anchor * anchor_stride;
+  return index >= start ? anchors_[anchor] + values_.sum(start + 1, index + 1)
+                        : anchors_[anchor] - values_.sum(index + 1, start + 1);
 }
 
 void Sequence::read(std::size_t first, std::span<std::int64_t> out) const {

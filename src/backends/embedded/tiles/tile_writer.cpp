@@ -12,6 +12,7 @@ namespace {
 struct RunRows {
   std::size_t first;
   std::size_t count;
+  std::int64_t newest_row;  ///< The greatest of its rows' origins.
 
   template <class T>
   std::span<const T> of(const std::vector<T>& values) const {
@@ -30,17 +31,28 @@ std::vector<RunRows> cut_runs(const Batch& rows) {
         rows.times[first] != rows.times[end]) {
       while (rows.times[end - 1] == rows.times[end]) --end;
     }
-    runs.push_back({first, end - first});
+    const auto origins = std::span(rows.origins).subspan(first, end - first);
+    runs.push_back({first, end - first, Extent::of(as_words(origins)).max});
   }
   return runs;
 }
 
-Revision newest_revision(const Batch& rows, RunRows run) {
-  std::int64_t newest = Extent::of(as_words(run.of(rows.origins))).max;
+Extent origin_extent(const std::vector<Origin>& origins, RunRows run) {
+  return Extent::of(as_words(run.of(origins)));
+}
+
+std::int64_t code_of(std::int64_t origin_word) {
+  return revision_code(Origin::from_word(origin_word).revision());
+}
+
+Extent all_origins_extent(const Batch& rows, RunRows run) {
+  Extent extent = origin_extent(rows.origins, run);
   for (const Column& column : rows.columns) {
-    newest = std::max(newest, Extent::of(as_words(run.of(column.origins))).max);
+    if (column.origins.empty()) continue;
+    const Extent own = origin_extent(column.origins, run);
+    extent = {std::min(extent.min, own.min), std::max(extent.max, own.max)};
   }
-  return Origin::from_word(newest).revision();
+  return extent;
 }
 
 void put_row_section(std::string& out, const Batch& rows, std::span<const RunRows> runs) {
@@ -52,20 +64,12 @@ void put_row_section(std::string& out, const Batch& rows, std::span<const RunRow
     const std::int64_t shown =
         presence != nullptr ? std::ranges::count_if(run.of(presence->cells), &Cell::is_reported)
                             : 0;
+    const Extent origins = all_origins_extent(rows, run);
     section.end_run({rows.stations[run.first], std::ssize(times), std::ssize(times) - shown,
-                     revision_code(newest_revision(rows, run)), times.front().key(),
+                     code_of(origins.min), code_of(origins.max), times.front().key(),
                      times.back().key()});
   }
   section.finish(out);
-}
-
-void widen(Bounds& bounds, const Summary& summary) {
-  if (summary.count == 0) return;
-  const TextPool none;
-  const Cell min = Cell::number(summary.min, summary.scale);
-  const Cell max = Cell::number(summary.max, summary.scale);
-  if (bounds.min.is_absent() || compare(min, none, bounds.min, none) < 0) bounds.min = min;
-  if (bounds.max.is_absent() || compare(max, none, bounds.max, none) > 0) bounds.max = max;
 }
 
 std::optional<Bounds> encode_column(SectionWriter<cell_figure::total>& section, const Batch& rows,
@@ -76,11 +80,14 @@ std::optional<Bounds> encode_column(SectionWriter<cell_figure::total>& section, 
     const std::optional<Summary> summary = encode_cells(
         section.bodies(),
         {run.of(column.cells), rows.texts, run.of(column.origins), run.of(rows.origins)});
+    const std::int64_t newest =
+        column.origins.empty() ? run.newest_row : origin_extent(column.origins, run).max;
     if (summary) {
-      section.end_run({summary->scale, summary->count, summary->min, summary->max, summary->sum});
-      widen(bounds, *summary);
+      section.end_run({code_of(newest), summary->scale, summary->count, summary->min, summary->max,
+                       summary->sum});
+      bounds.include(summary->bounds());
     } else {
-      section.end_run({cell_figure::no_summary});
+      section.end_run({code_of(newest), cell_figure::no_summary});
       bounded = false;
     }
   }
