@@ -1,3 +1,4 @@
 find_library(CCTZ cctz REQUIRED)
-hymet_layer(core LIBRARIES ${CCTZ})
+find_library(XXHASH xxhash REQUIRED)
+hymet_layer(core LIBRARIES ${CCTZ} ${XXHASH})
 target_link_libraries(hymet_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)

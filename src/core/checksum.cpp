@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 #include <sys/random.h>
-#define XXH_INLINE_ALL
 #include <xxhash.h>
+#ifdef __x86_64__
+#include <xxh_x86dispatch.h>  // makes XXH3 pick the widest vector unit
+#endif
 
 #include <cerrno>
 #include <utility>

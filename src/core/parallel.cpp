@@ -1,6 +1,7 @@
 #include "core/parallel.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 #include <csignal>
 
 #include <algorithm>
@@ -9,10 +10,18 @@
 #include <exception>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace hymet {
 namespace {
+
+/// Empty if there are too many to tell.
+cpu_set_t allowed_processors() {
+  cpu_set_t allowed{};
+  sched_getaffinity(getpid(), sizeof allowed, &allowed);
+  return allowed;
+}
 
 class Job {
  public:
@@ -66,6 +75,7 @@ class Pool {
   void run(Job& job) {
     std::unique_lock lock(mutex_);
     open_.push_back(&job);
+    steer_away_from(sched_getcpu());
     lock.unlock();
     opened_.notify_all();
     job.drain();
@@ -75,6 +85,17 @@ class Pool {
   }
 
  private:
+  /// Linux takes an idle virtual processor for a busy one, and would wake a helper on the caller's,
+  /// where it waits for longer than a quick query lasts.
+  void steer_away_from(int processor) {
+    if (processor < 0 || std::exchange(avoided_, processor) == processor) return;
+    cpu_set_t others = allowed_processors();
+    CPU_CLR(processor, &others);
+    for (std::jthread& thread : threads_) {
+      pthread_setaffinity_np(thread.native_handle(), sizeof others, &others);
+    }
+  }
+
   void help(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     while (opened_.wait(lock, stop, [this] { return !open_.empty(); })) {
@@ -88,7 +109,8 @@ class Pool {
     }
   }
 
-  std::mutex mutex_;  // guards open_
+  std::mutex mutex_;  // guards the two below
+  int avoided_ = -1;
   std::vector<Job*> open_;
   std::condition_variable_any opened_;
   std::condition_variable left_;
@@ -101,9 +123,8 @@ std::size_t worker_count() {
   // Each worker holds buffers, so the count is capped to keep the heap bounded on any machine.
   constexpr int most = 8;
   static const int count = [] {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return most;
-    return std::clamp(CPU_COUNT(&allowed), 1, int{most});
+    const cpu_set_t allowed = allowed_processors();
+    return CPU_COUNT(&allowed) == 0 ? most : std::min(CPU_COUNT(&allowed), int{most});
   }();
   return static_cast<std::size_t>(count);
 }

@@ -11,8 +11,9 @@ namespace {
 /// Apostrophes that the text already starts with are looked past, so the guard is reversible.
 bool needs_formula_guard(std::string_view text) {
   const auto first = text.find_first_not_of('\'');
-  return first != std::string_view::npos &&
-         std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;
+  if (first == std::string_view::npos) return false;
+  const char c = text[first];
+  return c == '=' || c == '+' || c == '-' || c == '@' || c == '\t' || c == '\r';
 }
 
 }  // namespace

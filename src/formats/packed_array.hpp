@@ -30,6 +30,7 @@ class PackedArray {
   /// Reads load whole words, so this many bytes after an array must be readable.
   static constexpr std::size_t slack = sizeof(std::uint64_t);
 
+  /// Unusable until it is opened.
   PackedArray() = default;
   PackedArray(ByteReader& in, std::size_t count) { open(in, count); }
   /// Quicker than assigning a new one, whose copy would wait for its fields to be stored.
@@ -57,10 +58,11 @@ class PackedArray {
   }
 
  private:
-  std::uint64_t base_ = 0;
-  std::size_t width_ = 0;
-  std::uint64_t mask_ = 0;
-  const char* bits_ = nullptr;
+  // Left uninitialised: reads of single cells open several arrays for each.
+  std::uint64_t base_;
+  std::size_t width_;
+  std::uint64_t mask_;
+  const char* bits_;
 };
 
 /// The first index in [first, end) of which `is_before` is false; it must be true of all before.

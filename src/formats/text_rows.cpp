@@ -5,12 +5,13 @@
 #include <cstring>
 #include <utility>
 
+#include "core/text.hpp"
 #include "formats/escape.hpp"
 
 namespace hymet {
 namespace {
 
-constexpr std::size_t flush_bytes = 16 << 10;
+constexpr std::size_t flush_bytes = 4 << 10;
 /// No field but a pooled one touches more, with its quotes and comma.
 constexpr std::size_t field_room = TimeWriter::max_length + 8;
 
@@ -91,6 +92,17 @@ char* write_time(Time time, TimeWriter& times, char* out) {
   return out;
 }
 
+/// Writes a short text that needs no escaping, as most station ids are; else returns false.
+template <Format Kind>
+bool write_word(std::string_view word, char*& out) {
+  const auto is_plain = [](char c) { return is_digit(c) || is_letter(c); };
+  if (word.size() + 3 > field_room || !std::ranges::all_of(word, is_plain)) return false;
+  if (Kind == Format::json) *out++ = '"';
+  out = std::ranges::copy(word, out).out;
+  if (Kind == Format::json) *out++ = '"';
+  return true;
+}
+
 void append_names(std::string& out, Format format, std::span<const Field> fields,
                   std::string Field::* member) {
   for (const Field& field : fields) {
@@ -134,11 +146,12 @@ void TextRowWriter::write(const Rows& rows, std::string& out) {
 void TextRowWriter::prepare(const Rows& rows) {
   for (std::size_t field = 0; field < plans_.size(); ++field) {
     Plan& plan = plans_[field];
-    plan.span = rows.fields[field];
+    const CellSpan& span = rows.fields[field];
+    plan.span = span;
     plan.kind = plan.is_time ? Plan::times : Plan::cells;
-    if (plan.is_time || plan.span.stride != 0 || !plan.span[0].is_pooled()) continue;
+    if (rows.size == 1 || span.stride != 0 || plan.is_time || !span[0].is_pooled()) continue;
     spelled_.clear();
-    append_pooled(spelled_, plan.span[0], *plan.span.texts);
+    append_pooled(spelled_, span[0], *span.texts);
     if (spelled_.size() > plan.text.size()) continue;
     plan.kind = Plan::repeated;
     plan.length = static_cast<std::uint8_t>(spelled_.copy(plan.text.data(), plan.text.size()));
@@ -148,7 +161,7 @@ void TextRowWriter::prepare(const Rows& rows) {
 template <Format Kind>
 void TextRowWriter::write_as(std::size_t count, std::string& out) {
   char* const start = buffer_.data();
-  char* at = start;
+  char* at = start + held_;
   const auto flush = [&] { out.append(start, std::exchange(at, start) - start); };
   const std::span<const Plan> plans = plans_;
   for (std::size_t row = 0; row < count; ++row) {
@@ -163,8 +176,10 @@ void TextRowWriter::write_as(std::size_t count, std::string& out) {
       } else if (cell.is_plain_number()) [[likely]] {
         at = write_number(cell, at);
       } else if (cell.is_pooled()) {
-        flush();
-        append_pooled(out, cell, *plan.span.texts);
+        if (cell.tag() != Cell::text || !write_word<Kind>(plan.span.texts->entry(cell), at)) {
+          flush();
+          append_pooled(out, cell, *plan.span.texts);
+        }
       } else {
         at = write_blank<Kind>(at);
       }
@@ -173,7 +188,11 @@ void TextRowWriter::write_as(std::size_t count, std::string& out) {
     at[-1] = Kind == Format::json ? ']' : '\n';
     if (at > start + flush_bytes) flush();
   }
-  flush();
+  held_ = at - start;
+}
+
+void TextRowWriter::finish(std::string& out) {
+  out.append(buffer_.data(), std::exchange(held_, 0));
 }
 
 void TextRowWriter::append_pooled(std::string& out, Cell cell, const TextPool& texts) const {

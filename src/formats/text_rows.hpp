@@ -21,7 +21,9 @@ class TextRowWriter {
   static std::string header(Format format, std::span<const Field> fields);
   static std::string footer(Format format, std::uint64_t revision);
 
+  /// May hold back a few kilobytes until finish().
   void write(const Rows& rows, std::string& out);
+  void finish(std::string& out);
 
  private:
   /// How the current rows' cells in one field are written.
@@ -42,6 +44,7 @@ class TextRowWriter {
   std::vector<Plan> plans_;
   TimeWriter times_;
   std::vector<char> buffer_;
+  std::size_t held_ = 0;
   std::string spelled_;
 };
 

@@ -16,6 +16,11 @@ void Bounds::include(Bounds other) {
   if (max.is_absent() || is_less(max, other.max)) max = other.max;
 }
 
+void Run::read_row(std::size_t row, std::span<Cell> out) {
+  for (std::size_t column = 0; column < out.size(); ++column)
+    read(column, row, out.subspan(column, 1));
+}
+
 std::optional<Bounds> Run::bounds(std::size_t column) {
   Summary summary;
   return summarise(column, summary) ? std::optional(summary.bounds()) : std::nullopt;

@@ -55,7 +55,10 @@ class Run {
   /// Fill `out` from row `first` on. Reading a few rows costs less than reading them all.
   virtual void read_times(std::size_t first, std::span<Time> out) = 0;
   virtual void read(std::size_t column, std::size_t first, std::span<Cell> out) = 0;
-  /// The pool of the cells read so far. A withdrawn cell may be read, and means absent.
+  /// One row's cell in each of the first `out.size()` columns.
+  virtual void read_row(std::size_t row, std::span<Cell> out);
+  /// The pool of the cells read so far, which stays in one place.
+  /// A withdrawn cell may be read, and means absent.
   virtual const TextPool& texts() const = 0;
 
   /// Describes every row without decoding them. Returns false where the back end cannot, as for a

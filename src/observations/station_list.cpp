@@ -6,6 +6,7 @@
 namespace hymet {
 
 StationList::StationList(std::vector<std::string> ids) : ids_(std::move(ids)) {
+  for (const std::string& id : ids_) texts_.add_text(id);
   numbers_.reserve(ids_.size());
   for (StationNumber number = 0; number < ids_.size(); ++number) {
     numbers_.emplace(ids_[number], number);

@@ -20,12 +20,16 @@ class StationList {
   std::size_t size() const { return ids_.size(); }
   const std::vector<std::string>& ids() const { return ids_; }
   const std::string& id(StationNumber number) const { return ids_[number]; }
+  /// The id as a cell of texts().
+  static Cell cell(StationNumber number) { return Cell(Cell::text, number); }
+  const TextPool& texts() const { return texts_; }
   std::optional<StationNumber> find(std::string_view id) const;
   /// Every number, in the byte order of the ids: the order of output.
   const std::vector<StationNumber>& in_id_order() const;
 
  private:
   std::vector<std::string> ids_;
+  TextPool texts_;
   std::unordered_map<std::string_view, StationNumber> numbers_;
   mutable std::once_flag sorted_;
   mutable std::vector<StationNumber> in_id_order_;

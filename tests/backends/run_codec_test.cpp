@@ -20,14 +20,15 @@ class Codec : public ::testing::Test {
     return between(-most, most);
   }
 
-  /// Noise, a walk or a few outliers: one shape for each encoding.
+  /// Noise, a walk, a few outliers or a few jumps: one shape for each encoding.
   std::vector<std::int64_t> any_series(std::int64_t most_bits) {
     std::vector<std::int64_t> values(between(1, Run::max_rows));
-    const std::int64_t shape = between(0, 2);
+    const std::int64_t shape = between(0, 3);
     const std::int64_t bits = between(0, most_bits - 1);
     std::int64_t level = within_bits(most_bits - 1);
     for (std::int64_t& value : values) {
       if (shape == 1) level += within_bits(std::max<std::int64_t>(bits - 8, 0));
+      if (shape == 3 && between(0, 30) == 0) level = within_bits(bits);
       value = shape == 0 || (shape == 2 && between(0, 20) == 0) ? within_bits(bits) : level;
     }
     return values;

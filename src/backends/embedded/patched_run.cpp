@@ -61,21 +61,22 @@ void PatchedRun::match_tail() {
 void PatchedRun::divide() {
   stretches_.clear();
   const std::size_t presence = columns_.size() - 1;
-  const bool is_whole = !current_->hides_rows(run_) && open(presence).patches.empty();
-  std::optional<std::array<Cell, Run::max_rows>> exists;
+  const bool may_change = has_newer_rows() || !tail_rows_.empty();
+  const bool is_whole =
+      !current_->hides_rows(run_) && (!may_change || open(presence).patches.empty());
   if (!is_whole && !chosen_.empty()) {
     first_ = 0;
     read(presence, chosen_.first,
-         std::span(exists.emplace()).subspan(chosen_.first, chosen_.end - chosen_.first));
+         std::span(presence_).subspan(chosen_.first, chosen_.end - chosen_.first));
   }
   std::size_t next = chosen_.first;
   const auto take_stored = [&](std::size_t end) {
     while (next < end) {
       const std::size_t first = next;
-      if (!exists) next = end;
-      while (next < end && (*exists)[next].is_reported()) ++next;
+      if (is_whole) next = end;
+      while (next < end && presence_[next].is_reported()) ++next;
       if (next > first) stretches_.push_back({{first, next}});
-      while (next < end && !(*exists)[next].is_reported()) ++next;
+      while (next < end && !presence_[next].is_reported()) ++next;
     }
   };
   for (std::size_t row = tail_rows_.first; row < tail_rows_.end; ++row) {
@@ -134,8 +135,8 @@ void PatchedRun::read_past_rows() {
 void PatchedRun::take_from_past(std::size_t column, std::vector<Patch>& patches) {
   const Revision of_tile = tile_->entry().revision;
   RunWords room;
-  for (const std::int64_t row :
-       stored_cells(column).rows_written_after(revision_, of_tile, times(), chosen_, room)) {
+  for (const std::int64_t row : stored_cells(column).rows_written_after(
+           revision_, of_tile, has_newer_rows() ? &times() : nullptr, chosen_, room)) {
     patches.push_back({static_cast<std::size_t>(row)});
   }
   if (patches.empty()) return;
@@ -189,6 +190,17 @@ void PatchedRun::read(std::size_t column, std::size_t first, std::span<Cell> out
   stored_cells(column).read(first, out, texts_);
   for (const Patch& patch : open(column).patches) {
     if (patch.row - first < out.size()) out[patch.row - first] = patch.cell;
+  }
+}
+
+void PatchedRun::read_row(std::size_t row, std::span<Cell> out) {
+  if (!tail_rows_.empty() || has_newer_rows()) return Run::read_row(row, out);
+  const std::size_t size = current_->size(run_);
+  const std::size_t stored = first_ + row;
+  for (std::size_t column = 0; column < out.size(); ++column) {
+    const CellsReader cells(current_->cell_bytes(column, run_), size);
+    out[column] = cells.at(stored, texts_);
+    if (cells.may_have_origins({stored, stored + 1})) read(column, row, out.subspan(column, 1));
   }
 }
 

@@ -30,6 +30,7 @@ class PatchedRun final : public Run {
   std::size_t lower_bound(Time time) override;
   void read_times(std::size_t first, std::span<Time> out) override;
   void read(std::size_t column, std::size_t first, std::span<Cell> out) override;
+  void read_row(std::size_t row, std::span<Cell> out) override;
   const TextPool& texts() const override { return texts_; }
   bool summarise(std::size_t column, Summary& out) override;
   std::optional<Bounds> bounds(std::size_t column) override;
@@ -52,6 +53,7 @@ class PatchedRun final : public Run {
                   : times_.emplace(current_->row_bytes(run_), current_->size(run_),
                                    current_->span(run_).first);
   }
+  bool has_newer_rows() { return current_->newest_row(run_) > revision_; }
   RunRange past_runs();
   void match_tail();
   void divide();
@@ -78,6 +80,7 @@ class PatchedRun final : public Run {
   const Batch* tail_ = nullptr;
   RowRange tail_rows_;
   std::vector<std::size_t> tail_matches_;  ///< For each of those, its stored row or `unstored`.
+  std::array<Cell, Run::max_rows> presence_;
   std::vector<Stretch> stretches_;
   TextPool texts_;
 };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "core/parallel.hpp"
 #include "observations/query/row_scan.hpp"
@@ -7,24 +8,61 @@
 namespace hymet {
 namespace {
 
+/// The fields of slices that have one row. When every station is read at one time, fetching them
+/// field by field would cost more than decoding them does.
+class SingleRow {
+ public:
+  SingleRow(const RowPlan& plan, const std::vector<std::size_t>& terms)
+      : terms_(terms), cells_(plan.columns.size()), fields_(terms.size()) {
+    for (std::size_t place = 0; place < terms.size(); ++place) {
+      const Term& term = plan.terms[terms[place]];
+      if (term.kind == Term::element && !term.quality) {
+        fields_[place].cells = &cells_[term.column];
+      } else {
+        derived_.push_back(place);
+      }
+    }
+  }
+
+  std::span<const CellSpan> fields_of(Slice& slice) {
+    const TextPool* texts = &slice.read_first_row(cells_);
+    if (std::exchange(texts_, texts) != texts) {
+      for (CellSpan& field : fields_) field.texts = texts;
+    }
+    for (const std::size_t place : derived_) fields_[place] = slice.field(terms_[place]);
+    return fields_;
+  }
+
+ private:
+  const std::vector<std::size_t>& terms_;
+  std::vector<Cell> cells_;
+  const TextPool* texts_ = nullptr;
+  std::vector<CellSpan> fields_;
+  std::vector<std::size_t> derived_;  ///< The fields that are not stored cells as they are.
+};
+
 class PlainRows final : public RowSource {
  public:
   PlainRows(const RowPlan& plan, const std::vector<std::size_t>& terms,
             std::span<const StationNumber> stations)
-      : terms_(terms), fields_(terms.size()), scan_(plan) {
+      : terms_(terms), fields_(terms.size()), single_(plan, terms), scan_(plan) {
     scan_.start(stations, plan.bounds.rows);
   }
 
   bool produce(RowSink& sink) override {
     return scan_.resume([&](Slice& slice) {
       if (!is_wanted(slice, sink.wanted())) return Flow::more;
-      for (std::size_t i = 0; i < terms_.size(); ++i) fields_[i] = slice.field(terms_[i]);
-      sink.take({slice.size(), fields_});
+      sink.take({slice.size(), slice.size() == 1 ? single_.fields_of(slice) : fields_of(slice)});
       return sink.full() ? Flow::pause : Flow::more;
     });
   }
 
  private:
+  std::span<const CellSpan> fields_of(Slice& slice) {
+    for (std::size_t i = 0; i < terms_.size(); ++i) fields_[i] = slice.field(terms_[i]);
+    return fields_;
+  }
+
   bool is_wanted(Slice& slice, const Condition* wanted) const {
     return wanted == nullptr ||
            wanted->may_match([&](std::size_t field) { return slice.bounds(terms_[field]); });
@@ -32,6 +70,7 @@ class PlainRows final : public RowSource {
 
   const std::vector<std::size_t>& terms_;
   std::vector<CellSpan> fields_;
+  SingleRow single_;
   RowScan scan_;
 };
 
@@ -58,15 +97,15 @@ Answer start_answer(const RowPlan& plan, std::span<const std::size_t> terms) {
 std::vector<std::span<const StationNumber>> divide_stations(const RowPlan& plan, bool writes_rows) {
   const std::span<const StationNumber> stations = plan.stations;
   if (stations.size() < 2) return {stations};
-  // A part should take longer than starting a thread does, and its text should fit its buffer.
+  // A part should take longer than waking a thread does, and its text should fit its buffer.
   // Stations that are stored together, 64 to a block, are quicker to read together.
   constexpr std::size_t block = 64;
   constexpr double rows_to_reach_a_station = 20;
-  constexpr double least_rows = 20'000;
-  constexpr double most_cells = 100'000;
+  constexpr double least_rows = 5000;
+  constexpr double most_cells = 60'000;
   const double rows = rows_per_station(plan);
   const auto least = static_cast<std::size_t>(least_rows / (rows + rows_to_reach_a_station));
-  std::size_t each = std::max(least, stations.size() / (4 * worker_count())) + 1;
+  std::size_t each = std::max(least, stations.size() / (8 * worker_count())) + 1;
   if (writes_rows) {
     const double cells = rows * static_cast<double>(plan.terms.size() + 2);
     each = std::min(each, static_cast<std::size_t>(most_cells / cells) + 1);

@@ -9,6 +9,7 @@ namespace hymet {
 void Slice::reset(Run& run, std::size_t first, std::size_t end,
                   const StationAttributes* attributes) {
   run_ = &run;
+  texts_ = &run.texts();
   attributes_ = attributes;
   first_ = first;
   size_ = extent_ = end - first;
@@ -72,7 +73,7 @@ void Slice::read_element(const Term& term, Cell* out) {
   std::array<Cell, Run::max_rows> codes;
   read(*term.quality, codes.data());
   for (std::size_t row = 0; row < size_; ++row) {
-    if (!plan_.trusts(codes[row], run_->texts())) out[row] = Cell();
+    if (!plan_.trusts(codes[row], *texts_)) out[row] = Cell();
   }
 }
 
@@ -81,7 +82,7 @@ void Slice::fetch(const Term& term, Held& held) {
   Cell* const out = held.cells.data();
   const std::span<Cell> cells(out, size_);
   held.version = version_;
-  held.span = {out, &run_->texts(), 1};
+  held.pool = texts_;
   switch (term.kind) {
     case Term::element:
       return read_element(term, out);
@@ -98,18 +99,21 @@ void Slice::fetch(const Term& term, Held& held) {
       held.texts.clear();
       for (Cell& cell : cells) {
         const bool may_have_state = !cell.is_plain_number() || cell.tag() == Cell::trace;
-        const std::string_view state = may_have_state ? state_of(cell, run_->texts()) : "";
+        const std::string_view state = may_have_state ? state_of(cell, *texts_) : "";
         cell = state.empty() ? Cell() : held.texts.add_text(state);
       }
-      held.span.texts = &held.texts;
+      held.pool = &held.texts;
       return;
     case Term::station:
+      *out = StationList::cell(station());
+      held.pool = &plan_.dataset.stations->texts();
+      held.stride = 0;
+      return;
     case Term::attribute:
       held.texts.clear();
-      *out = term.kind == Term::station
-                 ? held.texts.add_text(plan_.dataset.stations->id(station()))
-                 : attribute_cell(attributes_, all_attributes.at(term.place), held.texts);
-      held.span = {out, &held.texts, 0};
+      *out = attribute_cell(attributes_, all_attributes.at(term.place), held.texts);
+      held.pool = &held.texts;
+      held.stride = 0;
       return;
   }
 }

@@ -29,7 +29,13 @@ class Slice final : public FieldReader {
   CellSpan field(std::size_t term) override {
     Held& held = held_[term];
     if (held.version != version_) fetch(plan_.terms[term], held);
-    return held.span;
+    return {held.cells.data(), held.pool, held.stride};
+  }
+
+  /// Reads every column of the first row as it is stored, and gives the pool of those cells.
+  const TextPool& read_first_row(std::span<Cell> out) {
+    run_->read_row(first_, out);
+    return *texts_;
   }
 
   /// Bounds on the numbers of a term, where they are known without decoding.
@@ -47,8 +53,9 @@ class Slice final : public FieldReader {
  private:
   struct Held {
     std::uint64_t version = 0;
-    CellSpan span;
+    const TextPool* pool = nullptr;
     std::vector<Cell> cells;
+    std::uint8_t stride = 1;
     TextPool texts;
   };
 
@@ -61,6 +68,7 @@ class Slice final : public FieldReader {
 
   const RowPlan& plan_;
   Run* run_ = nullptr;
+  const TextPool* texts_ = nullptr;
   const StationAttributes* attributes_ = nullptr;
   std::size_t first_ = 0;
   std::size_t extent_ = 0;  ///< The rows from first_ that hold the slice's own.

@@ -10,8 +10,8 @@ namespace hymet {
 namespace {
 
 /// Parts that are written side by side. Each waits with at most part_bytes of text.
-constexpr std::size_t parts_at_once = 8;
-constexpr std::size_t part_bytes = 1 << 20;
+constexpr std::size_t parts_at_once = 16;
+constexpr std::size_t part_bytes = 512 << 10;
 /// A part that is written alone goes out in pieces that stay in the processor's cache.
 constexpr std::size_t piece_bytes = 192 << 10;
 
@@ -32,6 +32,7 @@ class PartWriter final : RowSink {
       if (!source_) source_ = answer_.open(part_);
       done_ = !source_->produce(*this);
     }
+    writer_.finish(out);
     if (done_) source_.reset();
   }
 
@@ -63,6 +64,8 @@ class TextStream final : public Stream {
   bool read(std::string& out) override {
     if (first_piece_.empty()) {
       more_ = more_ && write_piece(out);
+    } else if (out.empty()) {
+      out = std::exchange(first_piece_, {});
     } else {
       out += std::exchange(first_piece_, {});
     }
@@ -87,6 +90,7 @@ class TextStream final : public Stream {
   void write_some(std::string& out, std::size_t bytes) {
     if (open_.empty()) open_parts();
     PartWriter& part = open_.front();
+    if (!part.waiting.empty()) out.reserve(bytes + part.waiting.size());
     out += part.waiting;
     part.waiting.clear();
     part.write(out, bytes);

@@ -37,7 +37,10 @@ RunRange RowSet::runs(StationNumber wanted, TimeRange times) {
   return {first, end};
 }
 
-void RowSet::open_row_section() { row_section_.emplace(ByteReader(sections_), run_count_); }
+[[gnu::noinline]] void RowSet::open_row_section() {
+  row_section_.open(ByteReader(sections_), run_count_);
+  has_row_section_ = true;
+}
 
 std::optional<std::size_t> RowSet::stored_place(std::size_t column) const {
   const ColumnId id = columns_[column];
@@ -46,21 +49,22 @@ std::optional<std::size_t> RowSet::stored_place(std::size_t column) const {
   return place < column_count_ && ids_[place] == id ? std::optional(place) : std::nullopt;
 }
 
-void RowSet::open_cell_section(std::size_t column) {
+[[gnu::noinline]] void RowSet::open_cell_section(std::size_t column) {
   slots_.resize(columns_.size());
   Slot& slot = slots_[column];
-  if (const auto place = stored_place(column)) {
+  const auto place = stored_place(column);
+  if (place) {
     ByteReader in(sections_);
     in.bytes(offsets_[*place]);
-    slot.section.emplace(in, run_count_);
+    slot.section.open(in, run_count_);
   }
-  slot.opened = true;
+  slot.state = place ? Slot::opened : Slot::absent;
 }
 
 bool RowSet::summarise(std::size_t column, std::size_t run, Summary& out) {
-  const std::optional<CellSection>& section = cell_section(column);
+  const CellSection* section = cell_section(column);
   out = {};
-  if (!section) return true;
+  if (section == nullptr) return true;
   out.scale = static_cast<int>(section->figure(cell_figure::scale, run));
   out.count = static_cast<std::uint32_t>(section->figure(cell_figure::count, run));
   out.min = section->figure(cell_figure::min, run);
@@ -93,7 +97,7 @@ void RowSet::append_to(Batch& out, std::size_t run, TimeRange times) {
   out.columns.reserve(columns_.size());
   out.fill_columns();
   for (std::size_t place = 0; place < columns_.size(); ++place) {
-    if (!cell_section(place)) continue;
+    if (cell_section(place) == nullptr) continue;
     const CellsReader stored = cells(place, run);
     Column& column = out.column(columns_[place]);
     column.cells.reserve(out.times.capacity());
@@ -125,6 +129,15 @@ void StoredRun::read_times(std::size_t first, std::span<Time> out) {
 
 void StoredRun::read(std::size_t column, std::size_t first, std::span<Cell> out) {
   rows_->cells(column, run_).read(first, out, texts_);
+}
+
+[[gnu::flatten]] void StoredRun::read_row(std::size_t row, std::span<Cell> out) {
+  RowSet& rows = *rows_;
+  const std::size_t run = run_;
+  const std::size_t size = size_;
+  for (std::size_t column = 0; column < out.size(); ++column) {
+    out[column] = CellsReader(rows.cell_bytes(column, run), size).at(row, texts_);
+  }
 }
 
 bool StoredRun::summarise(std::size_t column, Summary& out) {

@@ -49,19 +49,25 @@ class RowSet {
     return coded_revision(figure(row_figure::newest_revision, run), of_tile_);
   }
 
+  /// No row was created or withdrawn later than this.
+  Revision newest_row(std::size_t run) {
+    return coded_revision(figure(row_figure::newest_row_revision, run), of_tile_);
+  }
+
   std::string_view row_bytes(std::size_t run) { return row_section().body(run); }
   RowsReader rows(std::size_t run) { return {row_bytes(run), size(run), span(run).first}; }
   CellsReader cells(std::size_t column, std::size_t run) {
     return {cell_bytes(column, run), size(run)};
   }
   std::string_view cell_bytes(std::size_t column, std::size_t run) {
-    const std::optional<CellSection>& section = cell_section(column);
-    return section ? section->body(run) : std::string_view();
+    CellSection* section = cell_section(column);
+    return section != nullptr ? section->body(run) : std::string_view();
   }
   Revision newest(std::size_t column, std::size_t run) {
-    const std::optional<CellSection>& section = cell_section(column);
-    return section ? coded_revision(section->figure(cell_figure::newest_revision, run), of_tile_)
-                   : 0;
+    CellSection* section = cell_section(column);
+    return section != nullptr
+               ? coded_revision(section->figure(cell_figure::newest_revision, run), of_tile_)
+               : 0;
   }
   bool summarise(std::size_t column, std::size_t run, Summary& out);
   std::optional<Bounds> bounds(std::size_t column) const;
@@ -73,22 +79,24 @@ class RowSet {
   using RowSection = Section<row_figure::total>;
   using CellSection = Section<cell_figure::total>;
   struct Slot {
-    bool opened = false;
-    std::optional<CellSection> section;  ///< None if the column is absent throughout.
+    Slot() {}  // NOLINT(modernize-use-equals-default): that would clear every section first
+    enum : std::uint8_t { unopened, absent, opened } state = unopened;
+    CellSection section;
   };
 
   std::int64_t figure(std::size_t which, std::size_t run) {
     return row_section().figure(which, run);
   }
-  const RowSection& row_section() {
-    if (!row_section_) [[unlikely]]
+  RowSection& row_section() {
+    if (!has_row_section_) [[unlikely]]
       open_row_section();
-    return *row_section_;
+    return row_section_;
   }
-  const std::optional<CellSection>& cell_section(std::size_t column) {
-    if (column >= slots_.size() || !slots_[column].opened) [[unlikely]]
+  /// Null if the column is absent throughout.
+  CellSection* cell_section(std::size_t column) {
+    if (slots_.empty() || slots_[column].state == Slot::unopened) [[unlikely]]
       open_cell_section(column);
-    return slots_[column].section;
+    return slots_[column].state == Slot::opened ? &slots_[column].section : nullptr;
   }
   void open_row_section();
   void open_cell_section(std::size_t column);
@@ -100,7 +108,8 @@ class RowSet {
   std::size_t column_count_ = 0;
   PackedArray ids_, offsets_, least_, greatest_;
   std::string_view sections_;
-  std::optional<RowSection> row_section_;
+  bool has_row_section_ = false;
+  RowSection row_section_;
   std::vector<Slot> slots_;
   std::size_t next_run_ = 0;  ///< Stations tend to be asked for in order, so this is tried first.
 };
@@ -114,6 +123,7 @@ class StoredRun final : public Run {
   std::size_t lower_bound(Time time) override;
   void read_times(std::size_t first, std::span<Time> out) override;
   void read(std::size_t column, std::size_t first, std::span<Cell> out) override;
+  void read_row(std::size_t row, std::span<Cell> out) override;
   const TextPool& texts() const override { return texts_; }
   bool summarise(std::size_t column, Summary& out) override;
 

@@ -12,14 +12,7 @@ namespace {
 
 using Words = std::span<std::int64_t>;
 
-/// The optional parts of a run's cells, and a bit that every run with a body has.
-constexpr std::uint8_t has_dictionary = 1;
-constexpr std::uint8_t has_own_origins = 2;
-constexpr std::uint8_t has_cells = 4;
-constexpr std::uint8_t has_factor = 8;
-
 constexpr std::int64_t same_as_row = 0;
-constexpr std::int64_t tag_mask = (1 << Cell::tag_bits) - 1;
 constexpr TagSet payload_tags = number_tags | pooled_tags;
 
 constexpr bool is_in(TagSet tags, std::int64_t tag) { return ((tags >> tag) & 1) != 0; }
@@ -39,10 +32,17 @@ void put_origins(std::string& out, std::span<const Origin> origins, IsOwn is_own
 
 void overlay_origins(ByteReader in, std::size_t rows, std::size_t first, std::span<Origin> out,
                      Revision of_tile) {
+  const Sequence stored_codes(in, rows);
+  const Sequence stored_marks(in, rows);
+  if (stored_codes.is_constant() && stored_marks.is_constant()) {
+    const Origin origin = Origin::from_word(stored_marks[0]);
+    std::ranges::fill(out, origin.at(coded_revision(stored_codes[0], of_tile)));
+    return;
+  }
   RunWords codes;
   RunWords marks;
-  Sequence(in, rows).read(first, std::span(codes).first(out.size()));
-  Sequence(in, rows).read(first, std::span(marks).first(out.size()));
+  stored_codes.read(first, std::span(codes).first(out.size()));
+  stored_marks.read(first, std::span(marks).first(out.size()));
   for (std::size_t i = 0; i < out.size(); ++i) {
     if (codes[i] == same_as_row) continue;
     out[i] = Origin::from_word(marks[i]).at(coded_revision(codes[i], of_tile));
@@ -53,7 +53,7 @@ HYMET_VECTORISED void split_cells(std::span<const Cell> cells, std::int64_t* __r
                                   std::int64_t* __restrict payloads) {
   const auto words = as_words(cells);
   for (std::size_t i = 0; i < words.size(); ++i) {
-    tags[i] = words[i] & tag_mask;
+    tags[i] = words[i] & ((1 << Cell::tag_bits) - 1);
     payloads[i] = words[i] >> Cell::tag_bits;
   }
 }
@@ -139,6 +139,19 @@ std::int64_t take_out_factor(Words payloads) {
   return factor;
 }
 
+template <class IsException>
+std::uint8_t mark_rows(std::size_t rows, IsException is_exception) {
+  constexpr std::size_t group = 32;
+  std::uint8_t marks = 0;
+  for (std::size_t first = 0; first < rows; first += group) {
+    bool any = false;
+    for (std::size_t row = first; row < std::min(first + group, rows); ++row)
+      any |= is_exception(row);
+    if (any) marks |= mark_of(first);
+  }
+  return marks;
+}
+
 /// Makes the payloads of pooled cells index the dictionary that it returns.
 std::string build_dictionary(const RunCells& run, Words payloads) {
   std::unordered_map<std::string_view, std::int64_t> indexes;
@@ -199,10 +212,15 @@ std::size_t RowsReader::lower_bound(Time time) const {
   if (time.key() <= first_key_) return 0;
   if (step_ == 0) return rows_;
   const std::int64_t steps = (time.key() - first_key_ + step_ - 1) / step_;
-  if (skips_.is_constant()) return std::min(static_cast<std::size_t>(steps), rows_);
-  return partition_index(0, rows_, [&](std::size_t row) {
+  const auto is_before = [&](std::size_t row) {
     return static_cast<std::int64_t>(row) + skips_[row] < steps;
-  });
+  };
+  // Skips never fall, so those at the furthest possible row give the nearest, which is often right.
+  const std::size_t furthest = std::min(static_cast<std::size_t>(steps), rows_);
+  const auto nearest = static_cast<std::size_t>(std::clamp<std::int64_t>(
+      steps - skips_[furthest - 1], 0, static_cast<std::int64_t>(furthest)));
+  if (nearest == furthest || !is_before(nearest)) return nearest;
+  return partition_index(nearest + 1, furthest, is_before);
 }
 
 void RowsReader::read_times(std::size_t first, std::span<Time> out) const {
@@ -241,41 +259,51 @@ std::optional<Summary> encode_cells(std::string& out, const RunCells& run) {
   const auto is_own = [&](std::size_t row) {
     return run.origins[row] != run.row_origins[row] && !run.cells[row].is_absent();
   };
-  bool own_origins = false;
-  for (std::size_t row = 0; row < run.origins.size() && !own_origins; ++row)
-    own_origins = is_own(row);
+  const std::uint8_t own_origins = mark_rows(run.origins.size(), is_own);
+  const std::int64_t usual_tag = tags.front() == tags.back() ? tags.front() : tags[tags.size() / 2];
+  const std::uint8_t unusual_tags =
+      std::has_single_bit(present)
+          ? 0
+          : mark_rows(tags.size(), [&](std::size_t row) { return tags[row] != usual_tag; });
 
-  out += static_cast<char>(has_cells | (pooled ? has_dictionary : 0) |
-                           (own_origins ? has_own_origins : 0) | (factor != 1 ? has_factor : 0));
+  out += static_cast<char>(usual_tag | (pooled ? int{cells_head::dictionary} : 0) |
+                           (own_origins != 0 ? int{cells_head::own_origins} : 0) |
+                           (factor != 1 ? int{cells_head::factor} : 0));
+  put_fixed(out, unusual_tags);
+  if (own_origins != 0) put_fixed(out, own_origins);
   if (factor != 1) put_signed(out, factor);
-  put_sequence(out, tags);
   put_sequence(out, payloads);
+  if (unusual_tags != 0) put_sequence(out, tags);
   out += dictionary;
-  if (own_origins) put_origins(out, run.origins, is_own);
+  if (own_origins != 0) put_origins(out, run.origins, is_own);
   return summary;
 }
 
-CellsReader::CellsReader(std::string_view body, std::size_t rows) : rest_(body), rows_(rows) {
-  if (body.empty()) return;
-  parts_ = rest_.fixed<std::uint8_t>();
-  if ((parts_ & has_factor) != 0) factor_ = rest_.signed_varint();
-  tags_.open(rest_, rows);
-  payloads_.open(rest_, rows);
+ByteReader CellsReader::after_tags() const {
+  ByteReader in = rest_;
+  if (unusual_tags_ != 0) const Sequence skipped(in, rows_);
+  return in;
 }
 
-Cell CellsReader::at(std::size_t row, TextPool& texts) const {
-  if (parts_ == 0) return {};
-  const auto tag = static_cast<Cell::Tag>(tags_[row]);
+ByteReader CellsReader::after_dictionary() const {
+  ByteReader in = after_tags();
+  if (has_dictionary_) const Dictionary skipped(in);
+  return in;
+}
+
+Cell CellsReader::unusual_at(std::size_t row, TextPool& texts) const {
+  ByteReader in = rest_;
+  const auto tag =
+      unusual_tags_ != 0 ? static_cast<Cell::Tag>(Sequence(in, rows_)[row]) : usual_tag_;
   if (!is_in(payload_tags, tag)) return Cell(tag);
   const std::int64_t payload = payloads_[row] * factor_;
   if (!is_in(pooled_tags, tag)) return Cell(tag, payload);
-  ByteReader in = rest_;
   return texts.add(tag, Dictionary(in)[static_cast<std::size_t>(payload)]);
 }
 
 void CellsReader::read(std::size_t first, std::span<Cell> out, TextPool& texts) const {
-  if (parts_ == 0) {
-    std::ranges::fill(out, Cell());
+  if (unusual_tags_ == 0 && !is_in(payload_tags, usual_tag_)) {
+    std::ranges::fill(out, Cell(usual_tag_));
     return;
   }
   if (out.size() == 1) {
@@ -286,18 +314,19 @@ void CellsReader::read(std::size_t first, std::span<Cell> out, TextPool& texts) 
   if (factor_ != 1) {
     for (std::int64_t& payload : as_words(out)) payload *= factor_;
   }
-  if (tags_.is_constant()) {
-    join_cells(tags_[0], as_words(out));
+  if (unusual_tags_ == 0) {
+    join_cells(usual_tag_, as_words(out));
   } else {
     RunWords tags;
-    tags_.read(first, std::span(tags).first(out.size()));
+    ByteReader in = rest_;
+    Sequence(in, rows_).read(first, std::span(tags).first(out.size()));
     join_cells(tags.data(), as_words(out));
   }
-  if ((parts_ & has_dictionary) != 0) adopt_texts(out, texts);
+  if (has_dictionary_) adopt_texts(out, texts);
 }
 
 void CellsReader::adopt_texts(std::span<Cell> cells, TextPool& texts) const {
-  ByteReader in = rest_;
+  ByteReader in = after_tags();
   const Dictionary dictionary(in);
   std::array<Cell, Run::max_rows> adopted{};
   for (Cell& cell : cells) {
@@ -309,37 +338,37 @@ void CellsReader::adopt_texts(std::span<Cell> cells, TextPool& texts) const {
   }
 }
 
-bool CellsReader::has_origins() const { return (parts_ & has_own_origins) != 0; }
-
-ByteReader CellsReader::own_origins() const {
-  ByteReader in = rest_;
-  if ((parts_ & has_dictionary) != 0) const Dictionary skipped(in);
-  return in;
+bool CellsReader::may_have_origins(RowRange rows) const {
+  return !rows.empty() && (own_origins_ & (2U * mark_of(rows.end - 1) - mark_of(rows.first))) != 0;
 }
 
 void CellsReader::read_origins(std::size_t first, std::span<Origin> out, Revision of_tile) const {
-  overlay_origins(own_origins(), rows_, first, out, of_tile);
+  overlay_origins(after_dictionary(), rows_, first, out, of_tile);
 }
 
 std::span<const std::int64_t> CellsReader::rows_written_after(Revision revision, Revision of_tile,
-                                                              const RowsReader& rows,
+                                                              const RowsReader* rows,
                                                               RowRange among,
                                                               RunWords& room) const {
   std::size_t count = 0;
   const auto note = [&](std::size_t row, std::int64_t code) {
     if (coded_revision(code, of_tile) > revision) room[count++] = static_cast<std::int64_t>(row);
   };
-  ByteReader in = rows.origins_;
-  const Sequence row_codes(in, rows_);
+  const bool has_own = may_have_origins(among);
   Sequence own_codes;
-  if (has_origins()) own_codes.open(in = own_origins(), rows_);
-  if (row_codes.is_constant() && coded_revision(row_codes[0], of_tile) <= revision) {
-    if (has_origins()) own_codes.for_each_nonzero(among.first, among.end, note);
-  } else {
-    row_codes.for_each_nonzero(among.first, among.end, [&](std::size_t row, std::int64_t code) {
-      const std::int64_t own = has_origins() ? own_codes[row] : same_as_row;
-      note(row, own != same_as_row ? own : code);
-    });
+  if (has_own) {
+    ByteReader in = after_dictionary();
+    own_codes.open(in, rows_);
+  }
+  if (rows != nullptr) {
+    ByteReader in = rows->origins_;
+    const auto note_either = [&](std::size_t row, std::int64_t of_row) {
+      const std::int64_t own = has_own ? own_codes[row] : same_as_row;
+      note(row, own != same_as_row ? own : of_row);
+    };
+    Sequence(in, rows_).for_each_nonzero(among.first, among.end, note_either);
+  } else if (has_own) {
+    own_codes.for_each_nonzero(among.first, among.end, note);
   }
   return std::span(room).first(count);
 }

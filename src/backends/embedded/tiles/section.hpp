@@ -1,7 +1,7 @@
 #pragma once
 
-// A section holds one body for each run of a row set, behind an index with each body's place, its
-// checksum and some figures. So a read checks the index and the bodies that it uses, and no more.
+// A section holds one body for each run of a row set, behind an index with each body's place and
+// some figures. Each page of the bodies has a checksum, so a read checks little more than it uses.
 
 #include <array>
 #include <string>
@@ -11,6 +11,8 @@
 #include "formats/packed_array.hpp"
 
 namespace hymet {
+
+inline constexpr std::size_t page_bytes = 1024;
 
 /// Appends `index` with its length before it and its checksum after.
 inline void put_index(std::string& out, std::string index) {
@@ -27,7 +29,6 @@ class SectionWriter {
   std::string& bodies() { return bodies_; }
 
   void end_run(const std::array<std::int64_t, FigureCount>& figures) {
-    checksums_.push_back(checksum(std::string_view(bodies_).substr(bounds_.back())));
     bounds_.push_back(std::ssize(bodies_));
     for (std::size_t i = 0; i < FigureCount; ++i) figures_[i].push_back(figures[i]);
   }
@@ -36,51 +37,70 @@ class SectionWriter {
   void finish(std::string& out) {
     std::string index;
     put_packed(index, bounds_);
-    put_packed(index, checksums_);
     for (std::vector<std::int64_t>& figure : figures_) {
       put_packed(index, figure);
       figure.clear();
     }
     put_index(out, std::move(index));
+    for (std::size_t at = 0; at < bodies_.size(); at += page_bytes) {
+      put_fixed(out, checksum(std::string_view(bodies_).substr(at, page_bytes)));
+    }
     out += bodies_;
     bodies_.clear();
     bounds_.resize(1);
-    checksums_.clear();
   }
 
  private:
   std::string bodies_;
   std::vector<std::int64_t> bounds_{0};
-  std::vector<std::int64_t> checksums_;
   std::array<std::vector<std::int64_t>, FigureCount> figures_;
 };
 
 template <std::size_t FigureCount>
 class Section {
  public:
-  Section(ByteReader in, std::size_t runs) {
+  void open(ByteReader in, std::size_t runs) {
     ByteReader index = read_index(in);
     bounds_.open(index, runs + 1);
-    checksums_.open(index, runs);
     for (PackedArray& figure : figures_) figure.open(index, runs);
-    bodies_ = in.bytes(bounds_[runs]).data();
+    const auto size = static_cast<std::size_t>(bounds_[runs]);
+    checksums_ = in.bytes((size + page_bytes - 1) / page_bytes * sizeof(std::uint32_t)).data();
+    bodies_ = in.bytes(size);
+    checked_from_ = checked_to_ = 0;
   }
 
   std::int64_t figure(std::size_t which, std::size_t run) const { return figures_[which][run]; }
 
-  std::string_view body(std::size_t run) const {
-    const std::string_view bytes(bodies_ + bounds_[run], bodies_ + bounds_[run + 1]);
-    // The next station's run follows, and is likely to be wanted.
-    for (std::size_t line = 0; line < 4; ++line) __builtin_prefetch(bytes.end() + 64 * line);
-    if (checksum(bytes) != checksums_[run]) throw_damaged("the checksum of a run does not match");
-    return bytes;
+  std::string_view body(std::size_t run) {
+    const auto first = static_cast<std::size_t>(bounds_[run]);
+    const auto end = static_cast<std::size_t>(bounds_[run + 1]);
+    if (first < checked_from_ || end > checked_to_) check(first, end);
+    return {bodies_.data() + first, end - first};
   }
 
  private:
+  [[gnu::noinline]] void check(std::size_t first, std::size_t end) {
+    const bool goes_on = first >= checked_from_ && first <= checked_to_;
+    if (!goes_on) checked_from_ = checked_to_ = first - first % page_bytes;
+    for (; checked_to_ < end; checked_to_ += page_bytes) {
+      const char* expected = checksums_ + checked_to_ / page_bytes * sizeof(std::uint32_t);
+      if (checksum(bodies_.substr(checked_to_, page_bytes)) !=
+          load_fixed<std::uint32_t>(expected)) {
+        throw_damaged("the checksum of a run does not match");
+      }
+    }
+    // A read that has gone on from one station to the next is likely to go on again.
+    for (std::size_t line = 0; goes_on && line < page_bytes; line += 64) {
+      __builtin_prefetch(bodies_.data() + checked_to_ + line, 0, 2);
+    }
+  }
+
+  std::string_view bodies_;
+  const char* checksums_;
+  std::size_t checked_from_;
+  std::size_t checked_to_;
   PackedArray bounds_;
-  PackedArray checksums_;
   std::array<PackedArray, FigureCount> figures_;
-  const char* bodies_;
 };
 
 /// The figures of the first section, which has the rows' times and origins.
@@ -91,6 +111,7 @@ enum : std::uint8_t {
   hidden_rows,
   oldest_revision,
   newest_revision,
+  newest_row_revision,  ///< Of the rows' own origins, and of their presence.
   first_time,
   last_time,
   total

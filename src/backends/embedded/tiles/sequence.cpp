@@ -10,10 +10,6 @@ namespace {
 using Values = std::span<const std::int64_t>;
 using Encoding = Sequence::Encoding;
 
-constexpr std::size_t anchor_count(std::size_t values) {
-  return (values + Sequence::anchor_stride - 1) / Sequence::anchor_stride;
-}
-
 /// The first step is never read, and repeats the second so as not to widen the rest.
 HYMET_VECTORISED void take_steps(Values values, std::int64_t* __restrict steps) {
   for (std::size_t i = 1; i < values.size(); ++i) steps[i] = values[i] - values[i - 1];
@@ -35,24 +31,27 @@ std::int64_t likely_common(Values values, Extent extent) {
 }
 
 void put_delta(std::string& out, Values values, Values steps, Extent step_extent) {
-  std::array<std::int64_t, anchor_count(Run::max_rows)> anchors{};
-  const std::size_t count = anchor_count(values.size());
+  std::array<std::int64_t, Sequence::anchor_count(Run::max_rows)> anchors{};
+  const std::size_t count = Sequence::anchor_count(values.size());
   for (std::size_t i = 0; i < count; ++i) anchors[i] = values[i * Sequence::anchor_stride];
   out += static_cast<char>(Encoding::delta);
   put_packed(out, std::span(anchors).first(count));
   put_packed(out, steps, step_extent);
 }
 
-void put_sparse(std::string& out, Values values, std::int64_t common) {
+/// Writes `common`, then the places and values of those for which is_listed(place).
+template <class IsListed>
+void put_listed(std::string& out, Encoding encoding, Values values, std::int64_t common,
+                IsListed is_listed) {
   RunWords others;
   std::array<char, Run::max_rows> places;
   std::size_t count = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
     others[count] = values[i];
     places[count] = static_cast<char>(i);
-    count += values[i] != common ? 1 : 0;
+    count += is_listed(i) ? 1 : 0;
   }
-  out += static_cast<char>(Encoding::sparse);
+  out += static_cast<char>(encoding);
   put_signed(out, common);
   put_sized(out, {places.data(), count});
   put_packed(out, std::span(others).first(count));
@@ -71,13 +70,21 @@ void put_sequence(std::string& out, Values values) {
     const Values steps = std::span(room).first(values.size());
     const Extent step_extent = Extent::of(steps);
     const std::size_t delta_bits = header_bits + values.size() * step_extent.width() +
-                                   anchor_count(values.size()) * extent.width();
+                                   Sequence::anchor_count(values.size()) * extent.width();
     const std::int64_t common = likely_common(values, extent);
-    const std::size_t sparse_bits =
-        header_bits + count_others(values, common) * (place_bits + extent.width());
-    if (sparse_bits < std::min(delta_bits, packed_bits)) {
-      put_sparse(out, values, common);
-      return;
+    const auto listed_bits = [&](std::size_t count) {
+      return header_bits + count * (place_bits + extent.width());
+    };
+    const std::size_t sparse_bits = listed_bits(count_others(values, common));
+    const std::size_t level_bits = listed_bits(count_others(steps.subspan(1), 0));
+    const std::size_t least = std::min({packed_bits, delta_bits, sparse_bits, level_bits});
+    if (sparse_bits == least) {
+      return put_listed(out, Encoding::sparse, values, common,
+                        [&](std::size_t i) { return values[i] != common; });
+    }
+    if (level_bits == least) {
+      return put_listed(out, Encoding::levels, values, values[0],
+                        [&](std::size_t i) { return i != 0 && steps[i] != 0; });
     }
     if (delta_bits < packed_bits) {
       put_delta(out, values, steps, step_extent);
@@ -88,34 +95,6 @@ void put_sequence(std::string& out, Values values) {
   put_packed(out, values, extent);
 }
 
-[[gnu::flatten]] void Sequence::open(ByteReader& in, std::size_t count) {
-  encoding_ = static_cast<Encoding>(in.fixed<std::uint8_t>());
-  count_ = count;
-  if (encoding_ == Encoding::delta) {
-    anchors_.open(in, anchor_count(count));
-  } else if (encoding_ == Encoding::sparse) {
-    common_ = in.signed_varint();
-    const std::string_view places = in.sized();
-    places_ = {reinterpret_cast<const std::uint8_t*>(places.data()), places.size()};
-    count = places.size();
-  } else if (encoding_ != Encoding::packed) {
-    throw_damaged("a run has an unknown encoding");
-  }
-  values_.open(in, count);
-}
-
-std::int64_t Sequence::find(std::size_t index) const {
-  if (encoding_ == Encoding::sparse) {
-    const auto place = std::ranges::lower_bound(places_, index);
-    return place != places_.end() && *place == index ? values_[place - places_.begin()] : common_;
-  }
-  const std::size_t nearest = (index + anchor_stride / 2) / anchor_stride;
-  const std::size_t anchor = std::min(nearest, anchor_count(count_) - 1);
-  const std::size_t start = anchor * anchor_stride;
-  return index >= start ? anchors_[anchor] + values_.sum(start + 1, index + 1)
-                        : anchors_[anchor] - values_.sum(index + 1, start + 1);
-}
-
 void Sequence::read(std::size_t first, std::span<std::int64_t> out) const {
   if (out.size() == 1) {
     out[0] = (*this)[first];
@@ -123,6 +102,13 @@ void Sequence::read(std::size_t first, std::span<std::int64_t> out) const {
     std::ranges::fill(out, common_);
     for (std::size_t i = 0; i < places_.size(); ++i) {
       if (const std::size_t place = places_[i] - first; place < out.size()) out[place] = values_[i];
+    }
+  } else if (encoding_ == Encoding::levels) {
+    for (std::size_t i = 0, done = 0; done < out.size(); ++i) {
+      const std::size_t change = i < places_.size() ? places_[i] : count_;
+      const std::size_t end = std::clamp(change, first + done, first + out.size()) - first;
+      std::ranges::fill(out.subspan(done, end - done), i == 0 ? common_ : values_[i - 1]);
+      done = end;
     }
   } else if (encoding_ == Encoding::packed) {
     values_.read(first, out);

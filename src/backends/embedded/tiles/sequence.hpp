@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -23,9 +24,14 @@ class Sequence {
     packed = 0,
     delta = 1,   ///< Steps between neighbours, with every anchor_stride-th value whole.
     sparse = 2,  ///< One common value, and the places and values of the others.
+    levels = 3,  ///< The places at which the value changes, and the values from there on.
   };
   static constexpr std::size_t anchor_stride = 32;
+  static constexpr std::size_t anchor_count(std::size_t values) {
+    return (values + anchor_stride - 1) / anchor_stride;
+  }
 
+  /// Unusable until it is opened.
   Sequence() = default;
   Sequence(ByteReader& in, std::size_t count) { open(in, count); }
   void open(ByteReader& in, std::size_t count);
@@ -55,12 +61,46 @@ class Sequence {
  private:
   std::int64_t find(std::size_t index) const;
 
-  Encoding encoding_ = Encoding::packed;
-  std::size_t count_ = 0;
-  PackedArray values_;  ///< All of them, the steps, or the exceptions.
+  Encoding encoding_;
+  std::size_t count_;
+  PackedArray values_;  ///< All of them, the steps, the exceptions or the later levels.
   PackedArray anchors_;
-  std::int64_t common_ = 0;
+  std::int64_t common_;  ///< Or the first level.
   std::span<const std::uint8_t> places_;
 };
+
+// These two are inline because a read of many stations at one time does little else.
+
+inline void Sequence::open(ByteReader& in, std::size_t count) {
+  encoding_ = static_cast<Encoding>(in.fixed<std::uint8_t>());
+  count_ = count;
+  if (encoding_ == Encoding::delta) {
+    anchors_.open(in, anchor_count(count));
+  } else if (encoding_ == Encoding::sparse || encoding_ == Encoding::levels) {
+    common_ = in.signed_varint();
+    const std::string_view places = in.sized();
+    places_ = {reinterpret_cast<const std::uint8_t*>(places.data()), places.size()};
+    count = places.size();
+  } else if (encoding_ != Encoding::packed) {
+    throw_damaged("a run has an unknown encoding");
+  }
+  values_.open(in, count);
+}
+
+inline std::int64_t Sequence::find(std::size_t index) const {
+  if (encoding_ != Encoding::delta) {
+    // Places are few, and counting them has no branch to mispredict.
+    std::size_t reached = 0;
+    for (const std::uint8_t place : places_) reached += place <= index ? 1 : 0;
+    const bool is_own =
+        reached != 0 && (encoding_ == Encoding::levels || places_[reached - 1] == index);
+    return is_own ? values_[reached - 1] : common_;
+  }
+  const std::size_t nearest = (index + anchor_stride / 2) / anchor_stride;
+  const std::size_t anchor = std::min(nearest, anchor_count(count_) - 1);
+  const std::size_t start = anchor * anchor_stride;
+  return index >= start ? anchors_[anchor] + values_.sum(start + 1, index + 1)
+                        : anchors_[anchor] - values_.sum(index + 1, start + 1);
+}
 
 }  // namespace hymet

@@ -64,10 +64,13 @@ void put_row_section(std::string& out, const Batch& rows, std::span<const RunRow
     const std::int64_t shown =
         presence != nullptr ? std::ranges::count_if(run.of(presence->cells), &Cell::is_reported)
                             : 0;
+    const bool has_own = presence != nullptr && !presence->origins.empty();
+    const std::int64_t newest_row =
+        std::max(run.newest_row, has_own ? origin_extent(presence->origins, run).max : 0);
     const Extent origins = all_origins_extent(rows, run);
     section.end_run({rows.stations[run.first], std::ssize(times), std::ssize(times) - shown,
-                     code_of(origins.min), code_of(origins.max), times.front().key(),
-                     times.back().key()});
+                     code_of(origins.min), code_of(origins.max), code_of(newest_row),
+                     times.front().key(), times.back().key()});
   }
   section.finish(out);
 }
