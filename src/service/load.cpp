@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "formats/text_table.hpp"
+#include "formats/read_options.hpp"
 #include "observations/ingest/ingest.hpp"
 #include "service/load_report.hpp"
 

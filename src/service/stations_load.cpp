@@ -8,7 +8,7 @@
 #include "core/error.hpp"
 #include "core/file.hpp"
 #include "formats/escape.hpp"
-#include "formats/text_table.hpp"
+#include "formats/read_options.hpp"
 #include "service/stations.hpp"
 #include "service/stations_table.hpp"
 

@@ -125,7 +125,11 @@ std::optional<Sniffed> sniff(std::string_view head, char line_end, std::uint64_t
   for (const auto& [separator, format] : separators) {
     const Dialect dialect{separator, line_end};
     const std::vector<SampleRow> rows = sample_rows(head, dialect, line);
-    if (rows.empty() && !named) return Sniffed{dialect, {std::string(format)}, head.size(), line};
+    if (rows.empty() && !named) {
+      // Under the wrong separator, every row of quoted fields is broken.
+      if (head.find('"') != std::string_view::npos) continue;
+      return Sniffed{dialect, {std::string(format)}, head.size(), line};
+    }
     const auto choice = named ? fit_names(rows, options) : choose_header(rows, separator, options);
     if (!choice || (found && choice->merit <= best)) continue;
     best = choice->merit;

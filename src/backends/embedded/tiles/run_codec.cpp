@@ -215,12 +215,14 @@ std::size_t RowsReader::lower_bound(Time time) const {
   const auto is_before = [&](std::size_t row) {
     return static_cast<std::int64_t>(row) + skips_[row] < steps;
   };
-  // Skips never fall, so those at the furthest possible row give the nearest, which is often right.
-  const std::size_t furthest = std::min(static_cast<std::size_t>(steps), rows_);
-  const auto nearest = static_cast<std::size_t>(std::clamp<std::int64_t>(
-      steps - skips_[furthest - 1], 0, static_cast<std::int64_t>(furthest)));
-  if (nearest == furthest || !is_before(nearest)) return nearest;
-  return partition_index(nearest + 1, furthest, is_before);
+  const std::size_t regular = std::min(static_cast<std::size_t>(steps), rows_);
+  if (skips_.is_constant()) return regular;
+  // Unless a gap lies just there, the row is as far from its regular place as that row is.
+  const auto guess = static_cast<std::size_t>(
+      std::clamp<std::int64_t>(steps - skips_[regular - 1], 1, static_cast<std::int64_t>(rows_)));
+  if (!is_before(guess - 1)) return partition_index(0, guess - 1, is_before);
+  if (guess == rows_ || !is_before(guess)) return guess;
+  return partition_index(guess + 1, rows_, is_before);
 }
 
 void RowsReader::read_times(std::size_t first, std::span<Time> out) const {

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/options.hpp"
+
+namespace hymet {
+
+// The options that every reader of tables takes.
+inline constexpr OptionSpec encoding_option{"encoding", "NAME",
+                                            "The files' encoding, such as gbk; UTF-8 by default"};
+inline constexpr OptionSpec skip_option{"skip", "N", "Ignore the first N lines of each file"};
+inline constexpr OptionSpec columns_option{"columns", "A,B",
+                                           "The columns' names, for files that have no header"};
+
+}  // namespace hymet
