@@ -1,6 +1,7 @@
 """Delimited text and JSON as people and programs write them, and what is wrong with them."""
 
 import gzip
+import re
 
 import pytest
 from loading import cells, daily, lines, load, refusal
@@ -14,6 +15,7 @@ SPELLINGS = {
     "CRLF and a byte order mark": "\ufeff" + PLAIN.replace("\n", "\r\n"),
     "CR": PLAIN.replace("\n", "\r"),
     "no last line end": PLAIN.rstrip(),
+    "semicolons and quotes": re.sub(r"[^;\n]+", r'"\g<0>"', PLAIN.replace(",", ";")),
     "tabs": PLAIN.replace(",", "\t"),
     "bars": PLAIN.replace(",", "|"),
     "runs of blanks": PLAIN.replace(",", "  \t").replace("\n", " \n"),

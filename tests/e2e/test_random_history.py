@@ -1,6 +1,7 @@
 """Seeded random loads, corrections, withdrawals, undos and restarts, against a plain table.
 
-Loads of a few rows go to tails, hundreds fold them, and thousands write and split tiles.
+Loads of a few rows go to tails, hundreds fold them, and thousands write and split tiles. At the
+end, an independent reader of the stored format must agree too.
 """
 
 import csv
@@ -12,6 +13,7 @@ from decimal import Decimal
 
 import pytest
 from memory_table import MANUAL, MISSING, MemoryTable
+from tile_reader import read_dataset
 
 STATIONS = [f"{number * 37 % 70:03}" for number in range(70)]  # two blocks, not in order of id
 HOURS = range(300)
@@ -178,3 +180,13 @@ def test_every_read_agrees_with_a_plain_table(hymet, start_server, seed):
         step()
     trial.check_rows(trial.choice(70, 300))
     assert hymet.report("dataset", "show", "obs")["rows"] == len(trial.table.rows())
+
+    revision = trial.any_revision()
+    stored = read_dataset(hymet.store, "obs", revision)
+    assert len(stored) == len(trial.table.rows(revision))
+    for (station, hour, level), row in trial.table.rows(revision).items():
+        time = int((START + timedelta(hours=hour)).timestamp()) * 2_000_000 + 1
+        found = stored[station, time, (level,) if level else ()]
+        assert {name: shown(value).strip() for name, value in found.items()} == {
+            name: "missing" if value == MISSING else shown(value) for name, value in row.items()
+        }
