@@ -14,19 +14,6 @@ namespace {
 
 constexpr OptionSpec no_serve_option{"no-serve", "", "Fill the store and stop"};
 
-/// A word as a POSIX shell needs it.
-std::string shell_word(std::string_view word) {
-  const auto is_plain = [](char c) {
-    return is_letter(c) || is_digit(c) ||
-           std::string_view("-_.,:/").find(c) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(word, is_plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char c : word)
-    quoted += c == '\'' ? std::string_view("'\\''") : std::string_view(&c, 1);
-  return quoted + '\'';
-}
-
 /// `url` is empty if nothing is being served.
 std::string describe(const demo::Tour& tour, const std::filesystem::path& folder,
                      const std::string& url) {

@@ -12,7 +12,7 @@ void withdraw_values(Invocation& call) {
 
 void undo_revision(Invocation& call) {
   call.report(undo(call.store(Opening::existing), call.arguments[0], call.arguments[1],
-                   Invocation::user(), call.progress()));
+                   call.options, Invocation::user(), call.progress()));
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ void add_history_commands(std::vector<Command>& commands) {
         "DATASET REVISION",
         "Take back a load, a withdrawal or an undo",
         "hymet undo surface 42",
-        {},
+        {anyway_option},
         Prints::report,
         undo_revision}});
 }

@@ -79,6 +79,15 @@ void add_line(std::string& text, std::string_view line) {
   for (const char c : line) text += static_cast<unsigned char>(c) < ' ' ? '?' : c;
 }
 
+std::string shell_word(std::string_view text) {
+  const auto is_safe = [](char c) {
+    return is_letter(c) || is_digit(c) || (c & 0x80) != 0 ||
+           std::string_view("_-+=.,:/%@").find(c) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_safe)) return std::string(text);
+  return fmt::format("'{}'", fmt::join(split(text, '\''), "'\\''"));
+}
+
 std::string suggest(std::string_view unknown, std::span<const std::string> known) {
   if (known.empty()) return {};
   constexpr std::size_t longest_compared = 128;

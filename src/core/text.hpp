@@ -34,6 +34,9 @@ std::string counted(std::uint64_t count, std::string_view noun);
 /// Adds a line to a report. Names come from files, so they must not be able to steer a terminal.
 void add_line(std::string& text, std::string_view line);
 
+/// A text as it would be typed in a POSIX shell.
+std::string shell_word(std::string_view text);
+
 /// The remedy for an unknown name: "Did you mean 'TEM'?" if one of `known` is near, else a short
 /// list of them; empty if there are none.
 std::string suggest(std::string_view unknown, std::span<const std::string> known);

@@ -100,6 +100,16 @@ std::string suggest_path(std::string_view path) {
                 fmt::format("Use one of {}.", allowed), Fields().add("Allow", allowed));
 }
 
+/// Ignoring parameters in a body would withdraw or drop more than was meant.
+void refuse_body(const Request& request) {
+  if (request.body_length == 0) return;
+  std::string start;
+  while (start.empty() && request.body->read(start)) {
+  }
+  if (start.empty()) return;
+  throw Error(Fault::usage, "this route takes no body", "Give its parameters in the URL's query.");
+}
+
 class Api {
  public:
   Api(Store& store, const Binding& binding)
@@ -123,6 +133,7 @@ class Api {
  private:
   Response follow(const Route& route, const Request& request, std::string_view name) {
     std::string user = guard_.admit(request, route.access);
+    if (route.cost != Cost::upload && route.method != "GET") refuse_body(request);
     Call call{request,
               store_,
               writes_,

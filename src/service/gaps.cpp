@@ -10,6 +10,7 @@ std::vector<OptionSpec> gaps_options() {
   specs.back().help = "Count a time as missed unless it has all of these elements";
   specs.insert(specs.end(), {{"step", "DURATION", "The expected time between rows, such as 1h"},
                              {"summary", "", "One row for each station, without its gaps"},
+                             day_ends_option,
                              as_of_option,
                              tz_option,
                              format_option});

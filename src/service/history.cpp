@@ -27,7 +27,8 @@ Revision parse_since(const Store& store, const Dataset& dataset, const Options& 
 /// A slip of the hand must not withdraw a whole dataset.
 void require_a_choice(const Options& options) {
   const auto narrows = [](const Options::Entry& entry) {
-    return entry.first != "dry-run" && entry.first != tz_option.name;
+    return entry.first != "dry-run" && entry.first != tz_option.name &&
+           entry.first != day_ends_option.name;
   };
   for (const auto& [name, value] : options.entries() | std::views::filter(narrows)) {
     if (value.find_first_not_of(" ,") != std::string::npos) continue;
@@ -38,13 +39,13 @@ void require_a_choice(const Options& options) {
               "Choose with --station, --at, --from, --to, --elements or --where.");
 }
 
-Outcome commit_undo(Store& store, std::string_view dataset, Revision revision,
+Outcome commit_undo(Store& store, std::string_view dataset, Revision revision, Repeats repeats,
                     std::string_view user, Progress& progress) {
   constexpr int most_tries = 20;
   for (int tries = 1;; ++tries) {
     Load load({}, require_dataset(*store.table, dataset), store.scratch);
     load.user = user;
-    stage_undo(load, *store.table, revision);
+    stage_undo(load, *store.table, revision, repeats);
     try {
       return store.table->commit(load, progress);
     } catch (const Error& error) {
@@ -60,7 +61,7 @@ std::vector<OptionSpec> history_options() {
   std::erase_if(specs, [](const OptionSpec& spec) {
     return std::ranges::count(station_filter_options, spec.name, &OptionSpec::name) != 0;
   });
-  specs.insert(specs.end(), {as_of_option, tz_option, format_option});
+  specs.insert(specs.end(), {day_ends_option, as_of_option, tz_option, format_option});
   return specs;
 }
 
@@ -110,8 +111,9 @@ Reply revision_log(const Store& store, std::string_view dataset, const Options& 
 std::vector<OptionSpec> withdraw_options() {
   std::vector<OptionSpec> specs(choice_options.begin(), choice_options.end());
   specs.back().help = "Only these elements, rather than whole rows";
-  specs.insert(specs.end(),
-               {where_option, tz_option, {"dry-run", "", "Count, and change nothing"}});
+  specs.insert(
+      specs.end(),
+      {where_option, day_ends_option, tz_option, {"dry-run", "", "Count, and change nothing"}});
   return specs;
 }
 
@@ -143,13 +145,14 @@ Report withdraw(Store& store, std::string_view dataset, const Options& options,
 }
 
 Report undo(Store& store, std::string_view dataset, std::string_view revision,
-            std::string_view user, Progress& progress) {
+            const Options& options, std::string_view user, Progress& progress) {
   const auto target = parse_count(trimmed(revision));
   if (!target) {
     throw Error(Fault::usage, fmt::format("{} is not a revision", in_quotes(revision)),
                 "Give its number, as 'hymet dataset log' shows it.");
   }
-  const Commit commit = commit_undo(store, dataset, *target, user, progress).commit;
+  const Repeats repeats = options.flag(anyway_option.name) ? Repeats::ignore : Repeats::refuse;
+  const Commit commit = commit_undo(store, dataset, *target, repeats, user, progress).commit;
   const Tally& tally = commit.tally;
   const std::uint64_t changed = tally.added + tally.corrected;
   JsonObject json;

@@ -33,8 +33,10 @@ std::vector<OptionSpec> withdraw_options();
 Report withdraw(Store& store, std::string_view dataset, const Options& options,
                 std::string_view user, Progress& progress = Progress::silent());
 
+inline constexpr OptionSpec anyway_option{"anyway", "",
+                                          "Even if later loads repeated some of its values"};
 /// Takes back one revision's changes to rows, in a new one.
 Report undo(Store& store, std::string_view dataset, std::string_view revision,
-            std::string_view user, Progress& progress = Progress::silent());
+            const Options& options, std::string_view user, Progress& progress = Progress::silent());
 
 }  // namespace hymet

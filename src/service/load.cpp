@@ -69,13 +69,13 @@ void add_input(Job& job, const LoadInput& input) {
     throw Error(Fault::usage, fmt::format("{} is a folder", input.name),
                 "Name its files, as in FOLDER/*.csv.");
   }
-  const ByteSource source = open();
+  ByteSource source = open();
   job.bytes += source.size();
   if (job.bytes > limits.file_bytes) throw_over_limit("the load", "file_bytes", limits.file_bytes);
   if (path != nullptr && is_regular_file(*path)) {
     job.inputs.push_back({input.name, open, true});
   } else {  // a pipe can be read only once
-    job.inputs.push_back({input.name, [source] { return source; }, false});
+    job.inputs.push_back({input.name, [source] { return ByteSource(source); }, false});
   }
 }
 

@@ -14,7 +14,7 @@ std::vector<OptionSpec> query_options() {
        {"agg", "F(A),...", "sum, min, max, mean, count, first, last, time_of_max or time_of_min"},
        {"every", "WINDOW", "Aggregate by windows: 10min, 3h, 1d, 1w, dekad, 1mo or 1y"},
        {"rolling", "DURATION", "Aggregate the stretch that ends with each row"},
-       {"day-ends", "HH:MM", "The time at which a day ends, such as 20:00"},
+       day_ends_option,
        {"label", "start|end", "Name each window by its start or by its end"},
        {"by", "GROUP", "Aggregate by station (the default), region, basin, class or all"},
        {"min-coverage", "SHARE", "Leave blank an aggregate with too few of its values, as in 0.9"},

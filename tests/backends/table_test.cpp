@@ -215,12 +215,12 @@ TEST_P(Tables, ConcurrentWritersLoseNothing) {
 TEST_P(Tables, AnUndoIsRefusedOnlyIfAWriteReachesItsTimesFirst) {
   write(grid(1, 0, 3, 0));
   Load overtaken("obs", head(), store->scratch);
-  stage_undo(overtaken, *store->table, 1);
+  stage_undo(overtaken, *store->table, 1, Repeats::refuse);
   write(grid(1, 2, 1, 50));
   EXPECT_THAT([&] { commit(overtaken); }, fails_as(Fault::conflict));
 
   Load undo("obs", head(), store->scratch);
-  stage_undo(undo, *store->table, 1);
+  stage_undo(undo, *store->table, 1, Repeats::refuse);
   write(grid(1, 3, 1, 50));
   commit(undo);
   EXPECT_EQ(read(head()), grid(1, 2, 2, 50));

@@ -199,6 +199,32 @@ def test_an_undo_leaves_later_writes_and_lets_outranked_ones_through(hymet):
     ]
 
 
+def test_an_undo_that_may_take_a_later_loads_values_is_refused(hymet):
+    hymet("load", "obs", report_of(hymet, "a.csv", "1", "x"))
+    later = report_of(hymet, "b.csv", "1,2", "x,y")
+    hymet("load", "obs", later)
+    assert "revision 2 repeated 1 stored value" in hymet.error("undo", "obs", 1)
+    hymet("undo", "obs", 1, "--anyway")
+    hymet("load", "obs", later, "--again")
+    assert values(hymet) == [["1", "2"]]
+
+
+def test_a_rain_day_is_withdrawn_as_it_is_summed(hymet):
+    rows = "".join(f"A,2024-07-0{1 + n // 24}T{n % 24:02}:00Z,1\n" for n in range(1, 73))
+    hymet("load", "obs", hymet.write("rain.csv", "station,time,PRE_1h\n" + rows))
+    hymet("withdraw", "obs", "--at", "2024-07-02", "--day-ends", "24:00")
+    days = hymet.rows("query", "obs", "--agg", "sum(PRE_1h)", "--every", "1d")
+    assert [day["sum_PRE_1h"] for day in days] == ["24", "", "24"]
+    (gap,) = hymet.rows("gaps", "obs", "--at", "2024-07-02", "--day-ends", "24:00")
+    assert (gap["missed"], gap["present"]) == ("24", "0")
+
+
+def test_parameters_in_a_body_are_refused_rather_than_ignored(spike, server):
+    for body in (json.dumps({"at": AT}), iter([b"elements=TEM"])):
+        server.write("POST", "/v1/datasets/obs/withdraw", body, station="57687", status=400)
+    assert len(values(spike)) == 2
+
+
 def test_what_cannot_be_undone_is_refused(spike):
     spike("dataset", "set", "obs", "--step", "2h")
     assert "dataset set" in spike.error("undo", "obs", 2)

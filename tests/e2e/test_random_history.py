@@ -108,7 +108,7 @@ class Trial:
     def undo(self):
         standing = sorted(set(self.undoable) - self.table.undone())
         target = self.random.choice(self.random.choice([standing, standing[-3:]]))
-        revision = self.hymet.report("undo", "obs", target)["revision"]
+        revision = self.hymet.report("undo", "obs", target, "--anyway")["revision"]
         self.table.undo(revision, target)
         self.undoable.append(revision)
 

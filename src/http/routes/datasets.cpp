@@ -31,8 +31,8 @@ Response withdraw_values(Call& call) {
 }
 
 Response undo_revision(Call& call) {
-  return respond(
-      undo(call.store, call.name, call.options.required(revision_option.name), call.user));
+  return respond(undo(call.store, call.name, call.options.required(revision_option.name),
+                      call.options, call.user));
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ void add_dataset_routes(std::vector<Route>& routes) {
                   "/v1/datasets/{name}/undo",
                   "Take back a revision",
                   Access::write,
-                  {revision_option},
+                  {revision_option, anyway_option},
                   undo_revision}});
 }
 

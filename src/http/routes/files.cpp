@@ -79,7 +79,7 @@ void add_file_routes(std::vector<Route>& routes) {
   routes.push_back({"GET", "/v1/files/{name...}", "Fetch a file, or a range of it", Access::read,
                     specs(find_file_options()), fetch});
   routes.push_back({"PUT", "/v1/files/{name...}", "Archive the body as a file", Access::write,
-                    specs(put_file_options()), store});
+                    specs(put_file_options()), store, Cost::upload});
 }
 
 }  // namespace hymet::http

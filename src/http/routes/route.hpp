@@ -25,8 +25,8 @@ struct Call {
   std::string user;  ///< The name of the caller's token, if any.
 };
 
-/// A `query` counts towards the limit running_queries.
-enum class Cost : std::uint8_t { slight, query };
+/// A `query` counts towards the limit running_queries, and only an `upload` may have a body.
+enum class Cost : std::uint8_t { slight, query, upload };
 
 struct Route {
   std::string_view method;  ///< GET answers HEAD too.

@@ -32,7 +32,7 @@ void add_row_routes(std::vector<Route>& routes) {
   routes.push_back({"GET", "/v1/datasets/{name}/rows", "Query rows, or aggregates of them",
                     Access::read, query_options(), answer_read<query>, Cost::query});
   routes.push_back({"POST", "/v1/datasets/{name}/rows", "Load the body", Access::write,
-                    load_parameters, load_rows});
+                    load_parameters, load_rows, Cost::upload});
   routes.push_back({"GET", "/v1/datasets/{name}/gaps", "List the times that stations missed",
                     Access::read, gaps_options(), answer_read<gaps>, Cost::query});
 }

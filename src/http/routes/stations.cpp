@@ -34,7 +34,7 @@ void add_station_routes(std::vector<Route>& routes) {
   routes.push_back({"GET", "/v1/stations", "List stations", Access::read,
                     specs(list_stations_options()), list, Cost::query});
   routes.push_back({"POST", "/v1/stations", "Load the body as a list of stations", Access::write,
-                    specs(load_stations_options()), load});
+                    specs(load_stations_options()), load, Cost::upload});
 }
 
 }  // namespace hymet::http

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "observations/history/cell_versions.hpp"
 #include "observations/merge/versions.hpp"
 
@@ -19,14 +20,19 @@ namespace {
 /// Each undo's revision, with the one that it took back.
 using Undos = std::map<Revision, Revision>;
 
+template <class Visit>
+void for_each_commit(const Table& table, const Dataset& dataset, Revision after, Visit visit) {
+  const Revision newest = dataset.stamp.revision;
+  for (Revision done = after; done < newest; done += log_page) {
+    std::ranges::for_each(table.log(dataset, done, std::min(done + log_page, newest)), visit);
+  }
+}
+
 Undos read_undos(const Table& table, const Dataset& dataset) {
   Undos undos;
-  const Revision newest = dataset.stamp.revision;
-  for (Revision done = 0; done < newest; done += log_page) {
-    for (const Commit& commit : table.log(dataset, done, std::min(done + log_page, newest))) {
-      if (commit.undoes != 0) undos[commit.stamp.revision] = commit.undoes;
-    }
-  }
+  for_each_commit(table, dataset, 0, [&](const Commit& commit) {
+    if (commit.undoes != 0) undos[commit.stamp.revision] = commit.undoes;
+  });
   return undos;
 }
 
@@ -144,9 +150,29 @@ Commit require_undoable(const Table& table, const Dataset& dataset, Revision rev
   return commit;
 }
 
+void refuse_repeats(const Table& table, const Dataset& dataset, const Commit& written,
+                    const std::set<Revision>& ignored) {
+  const Revision revision = written.stamp.revision;
+  if (written.action != "load" || !ignored.contains(revision)) return;
+  for_each_commit(table, dataset, revision, [&](const Commit& later) {
+    if (later.action != "load" || later.tally.unchanged == 0 ||
+        ignored.contains(later.stamp.revision) || !later.touched.overlaps(written.touched)) {
+      return;
+    }
+    throw Error(
+        Fault::conflict,
+        fmt::format("revision {} repeated {} in the times of revision {}, and any that it "
+                    "shares with that revision would go too",
+                    later.stamp.revision, counted(later.tally.unchanged, "stored value"), revision),
+        fmt::format("Give --anyway, then load with --again the later files that should "
+                    "stand. See 'hymet dataset log {} --since {}'.",
+                    dataset.name, revision));
+  });
+}
+
 }  // namespace
 
-void stage_undo(Load& load, const Table& table, Revision revision) {
+void stage_undo(Load& load, const Table& table, Revision revision, Repeats repeats) {
   const Dataset& dataset = *load.base();
   Undos undos = read_undos(table, dataset);
   if (const auto undone = undone_by(undos); undone.contains(revision)) {
@@ -163,6 +189,7 @@ void stage_undo(Load& load, const Table& table, Revision revision) {
   std::set<Revision> ignored;
   for (const auto& [undo, target] : undos) ignored.insert(undo);
   for (const auto& [target, undo] : undone_by(undos)) ignored.insert(target);
+  if (repeats == Repeats::refuse) refuse_repeats(table, dataset, written, ignored);
 
   load.action = "undo";
   load.undoes = revision;

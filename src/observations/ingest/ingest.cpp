@@ -267,13 +267,4 @@ std::string command_words(const std::vector<Options::Entry>& options) {
   return words;
 }
 
-std::string shell_word(std::string_view text) {
-  const auto is_safe = [](char c) {
-    return is_letter(c) || is_digit(c) || (c & 0x80) != 0 ||
-           std::string_view("_-+=.,:/%@").find(c) != std::string_view::npos;
-  };
-  if (!text.empty() && std::ranges::all_of(text, is_safe)) return std::string(text);
-  return fmt::format("'{}'", fmt::join(split(text, '\''), "'\\''"));
-}
-
 }  // namespace hymet

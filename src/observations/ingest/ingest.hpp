@@ -24,6 +24,5 @@ std::string place_of(const Job& job, const Example& example);
 
 /// Options as they would be typed in a shell, each after a space.
 std::string command_words(const std::vector<Options::Entry>& options);
-std::string shell_word(std::string_view text);
 
 }  // namespace hymet

@@ -185,8 +185,8 @@ bool covers(const Aggregates& aggregates, const Aggregate& aggregate, std::uint6
   const Micros interval = aggregate.function == Function::sum
                               ? std::max(aggregates.step, aggregate.period)
                               : aggregates.step;
-  const auto expected =
-      static_cast<double>((length + interval / 2) / interval) * static_cast<double>(stations);
+  const Micros intervals = (length + interval / 2) / interval;
+  const auto expected = static_cast<double>(intervals) * static_cast<double>(stations);
   return static_cast<double>(count) >= aggregates.min_coverage * expected - 1e-6;
 }
 

@@ -29,6 +29,8 @@ inline constexpr std::array<OptionSpec, 10> choice_options{{
 }};
 inline constexpr OptionSpec where_option{"where", "CONDITION",
                                          "Only rows that match, as in 'TEM>=35 and RHU<40'"};
+inline constexpr OptionSpec day_ends_option{"day-ends", "HH:MM",
+                                            "The time at which a day ends, such as 20:00"};
 inline constexpr OptionSpec as_of_option{"as-of", "TIME|REVISION",
                                          "Read the store as it was at this moment of writing"};
 inline constexpr OptionSpec tz_option{"tz", "ZONE",

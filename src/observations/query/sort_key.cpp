@@ -25,7 +25,7 @@ void invert_from(std::size_t first, std::string& out) {
 void put_number(std::string& out, Decimal number) {
   if (number.mantissa() == 0) return out.push_back(zero);
   const bool is_negative = number.mantissa() < 0;
-  out += is_negative ? negative : positive;
+  out.push_back(is_negative ? negative : positive);
   const std::size_t first = out.size();
   const Int128 magnitude = is_negative ? -number.mantissa() : number.mantissa();
   const auto digits = std::ranges::upper_bound(wide_powers, magnitude) - wide_powers.begin();
@@ -44,7 +44,7 @@ void put_sort_key(std::string& out, Cell cell, const TextPool& texts, bool desce
   if (const auto number = number_of(cell, texts)) {
     put_number(out, *number);
   } else {
-    out += text;
+    out.push_back(text);
     for (const char c : texts.entry(cell)) {
       out += c;
       if (c == '\0') out += '\1';
@@ -56,7 +56,7 @@ void put_sort_key(std::string& out, Cell cell, const TextPool& texts, bool desce
 
 void put_sort_key(std::string& out, Time time, bool descending) {
   if (time == no_time) return out.push_back(blank);
-  out += zero;
+  out.push_back(zero);
   put_ordered(out, descending ? -time.key() : time.key());
 }
 

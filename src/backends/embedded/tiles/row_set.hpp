@@ -29,7 +29,7 @@ class RowSet {
 
   RunRange runs() const { return {0, run_count_}; }
   /// The runs of one station that overlap `times`.
-  RunRange runs(StationNumber station, TimeRange times);
+  RunRange runs(StationNumber wanted, TimeRange times);
 
   StationNumber station(std::size_t run) {
     return static_cast<StationNumber>(figure(row_figure::station, run));
