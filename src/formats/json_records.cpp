@@ -109,7 +109,9 @@ class JsonPiece final : public RecordPiece {
       } else if (fields[place].data() != blank_field.data()) {
         cause = fmt::format("the record has {} twice", in_quotes(name));
       } else {
-        fields[place] = is_null(field) ? field : std::string_view(free_, field.size());
+        // A table is an export, whose null is also a cell that was never reported: a blank.
+        const bool is_missing = is_null(field) && !shape_->has_arrays;
+        fields[place] = is_missing ? field : std::string_view(free_, field.size());
         free_ += field.copy(free_, field.size());
       }
     });

@@ -22,7 +22,7 @@ namespace hymet {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-/// Two empty fields: one that says nothing, and JSON's `null`, which says "missing".
+/// Two empty fields: one that says nothing, and a JSON record's `null`, which says "missing".
 inline constexpr std::array<char, 16> empty_fields{};
 inline constexpr std::string_view blank_field{empty_fields.data(), 0};
 inline constexpr std::string_view null_field{empty_fields.data() + 1, 0};

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/time_text.hpp"
 #include "formats/read_options.hpp"
 #include "observations/ingest/ingest.hpp"
 #include "service/load_report.hpp"
@@ -41,6 +42,8 @@ constexpr auto specs = std::to_array<OptionSpec>({
     {"correction", "CCA|manual", "The rank of these values: manual beats CCB, CCA, then unmarked"},
     {"on-conflict", "first|last|keep", "What to do where two rows give a cell different values"},
     {"skip-bad", "", "Set aside rows that cannot be read, and load the others"},
+    {"export", "", "The files are exports of the dataset: remembered options do not apply"},
+    {"new-station", "ID,...", "Ids that are new stations, though they look like damaged ones"},
     {"again", "", "Apply files that have been loaded before"},
     {"dry-run", "", "Show what would be read, and change nothing"},
 });
@@ -48,6 +51,20 @@ constexpr auto specs = std::to_array<OptionSpec>({
 ConflictRule conflict_rule(const Options& options) {
   const auto choice = options.choice("on-conflict", {"first", "last", "keep"});
   return choice ? static_cast<ConflictRule>(*choice + 1) : ConflictRule::refuse;
+}
+
+/// A new zone would move the dataset's days, and the times of every later file.
+void check_zone(const Job& job) {
+  const auto given = job.options.text("tz");
+  if (!given || !job.base) return;
+  const std::string& zone = job.base->definition->zone;
+  if (zone.empty() || zone == Zone::parse(*given).name()) return;
+  throw Error(
+      Fault::usage,
+      fmt::format("the zone of {} is {}, and a load cannot change it", job.dataset_name, zone),
+      fmt::format("For the zone of the files' times, give --input-tz {0}. For that of output "
+                  "and days, run hymet dataset set {1} --tz {0}.",
+                  shell_word(*given), shell_word(job.dataset_name)));
 }
 
 void add_input(Job& job, const LoadInput& input) {
@@ -99,6 +116,7 @@ Report load(Store& store, const LoadRequest& request, Progress& progress) {
           .dataset_name = request.dataset,
           .base = store.table->find(request.dataset),
           .options = options};
+  check_zone(job);
   for (const LoadInput& input : request.inputs) add_input(job, input);
 
   Ingested ingested = ingest(job, progress);

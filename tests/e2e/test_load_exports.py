@@ -15,10 +15,10 @@ def export(hymet, form, dataset="d"):
     return hymet.run("query", dataset, "--format", form, text=False).stdout.split(b'"revision"')[0]
 
 
-def assert_loads_back(hymet, form):
+def assert_loads_back(hymet, form, *options):
     before = export(hymet, form)
     hymet("query", "d", "--format", form, "-o", "export")
-    report = hymet.report("load", "d", "export")
+    report = hymet.report("load", "d", "export", *options)
     assert (report["new_rows"], report["corrected"], report["outranked"]) == (0, 0, 0)
     assert export(hymet, form) == before
 
@@ -55,8 +55,8 @@ def test_rows_that_were_kept_apart(hymet, form):
 @pytest.mark.parametrize(
     ("content", "options"),
     [
-        (daily("v", 0, 274, 300), "--scale v=0.1"),
-        (daily("v", -10, -1), "--scale v=0.1 --missing=-1"),
+        ("site,date,v\nA,2024-01-01,-10\n", "--scale v=0.1 --missing=-1"),
+        ("site,date,v\nA,2024-01-01 08:00,1\n", "--tz +08:00 --input-tz UTC"),
         ("site,date,v\nA,2024-01-01,274\n", "--scale v=0.1"),
         (
             "id,date,v\nA,2024-01-01,1\nB,2024-01-01,9999\n",
@@ -75,8 +75,16 @@ def test_remembered_options_do_not_spoil_it(hymet, form, content, options):
 def test_files_that_look_like_an_export_are_still_scaled(hymet, form):
     load(hymet, daily("v", 274))  # the scale is forgotten at first
     load(hymet, daily("v", 274), "--scale", "v=0.1")
-    assert_loads_back(hymet, form)
-    load(hymet, daily("v", 274, 0), name="next.csv")
-    assert cells(hymet) == ["27.4", "0"]
+    assert_loads_back(hymet, form, *["--export"] * (form == "csv"))
+    load(hymet, "station,time,v\nA,2024-01-02,30\n")
+    assert cells(hymet) == ["27.4", "3"]
     load(hymet, "station,time,v\nB,2024-01-01,5\n")
     assert lines(hymet, "--station", "B") == ["B,2024-01-01,0.5"]
+
+
+def test_an_older_export_does_not_erase_a_late_value(hymet, form):
+    load(hymet, daily("a,b", "1,", "2,3"))
+    hymet("query", "d", "--format", form, "-o", "export")
+    load(hymet, daily("b", 5))
+    hymet("load", "d", "export")
+    assert cells(hymet) == ["1,5", "2,3"]

@@ -84,3 +84,19 @@ def test_a_repeated_hour_is_read_in_file_order(hymet, step):
 def test_a_fixed_offset_ignores_summer_time(hymet):
     load(hymet, table("1988-07-01 08:00"), "--tz", "+08:00")
     assert lines(hymet, "--tz", "UTC") == ["A,1988-07-01T00:00:00Z,0"]
+
+
+def test_a_load_cannot_change_the_zone(hymet):
+    load(hymet, table("2024-07-01 08:00"), "--tz", "Asia/Shanghai")
+    message = refusal(hymet, table("2024-07-01 01:00"), "--tz", "UTC", status=2)
+    assert "--input-tz UTC" in message
+    assert "hymet dataset set d --tz UTC" in message
+
+
+def test_the_report_says_that_an_input_zone_lasts(hymet):
+    load(hymet, table("2024-07-01 08:00"), "--tz", "Asia/Shanghai")
+    once = load(hymet, table("2024-07-01 01:00"), "--input-tz", "UTC")["decisions"]
+    assert "Later loads will also read times without a zone as UTC" in once[-1]
+    later = load(hymet, table("2024-07-01 02:00"))["decisions"]
+    assert "as UTC, not Asia/Shanghai" in later[-1]
+    assert "--forget input-tz" in later[-1]

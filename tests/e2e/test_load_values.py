@@ -84,3 +84,24 @@ def test_known_names_bring_units_and_kinds_which_options_override(hymet):
         "TEM (number, K)",
         "PRCP (number, inch, total over 1d)",
     ]
+
+
+@pytest.mark.parametrize(
+    ("names", "kind"),
+    [
+        ("风向,wind_dir,Wind Direction (°),10分钟平均风向（度）", ", direction"),
+        ("降水量,雨量(mm),Precipitation [mm],rain,PRCP", ", total"),
+        ("rain_1h,1小时降水量", ", total over 1h"),
+        ("rain_rate,rain (mm/h),累计降水量,daily_rain,rain_24,降水概率,wind_dir_std,dir", ""),
+    ],
+)
+def test_everyday_names_bring_a_kind_and_the_report_says_so(hymet, names, kind):
+    each = names.split(",")
+    report = load(hymet, daily(names, ",".join("1" * len(each))), "--dry-run")
+    assert report["elements"] == [f"{name} (number{kind})" for name in each]
+    assert sum("--kind" in line for line in report["decisions"]) == (len(each) if kind else 0)
+
+
+def test_an_everyday_name_yields_to_an_option_and_to_texts(hymet):
+    report = load(hymet, daily("rain,风向", "1,NNE"), "--kind", "rain=instant", "--dry-run")
+    assert (report["elements"], report["decisions"]) == (["rain (number)", "风向 (text)"], [])

@@ -80,12 +80,9 @@ void ElementReader::read(const Records& records, Cell* out, TextPool& texts) {
   }
   if (!column_.companion) return;
   for (std::size_t row = 0; row < cells.size(); ++row) {
-    const std::string_view state = records.at(row, *column_.companion);
-    check_length({state, records.lines[row]});
-    if (!state.empty()) cells[row] = with_state(cells[row], state, texts);
-    // An export, which alone has units, would have said "missing": this cell was never reported.
-    if (is_null(state) && is_null(records.at(row, column_.column)) && !layout_.header.units.empty())
-      cells[row] = Cell();
+    const Field state{records.at(row, *column_.companion), records.lines[row]};
+    check_length(state);
+    if (!state.text.empty()) cells[row] = with_state(cells[row], state, texts);
   }
 }
 
@@ -240,13 +237,17 @@ void ElementReader::trust(double value) {
   safe_to_ = widens ? to : value;
 }
 
-Cell ElementReader::with_state(Cell cell, std::string_view state, TextPool& texts) {
+Cell ElementReader::with_state(Cell cell, Field field, TextPool& texts) {
+  const std::string_view state = field.text;
   const std::string value = value_text(cell, texts);
   const auto named = state_named(state);
-  const bool is_exported =
+  const bool fits =
       named ? value.empty() || (value == "0" && named->tag() == Cell::trace)
             : !findings.read_as_text && (value.empty() ? !plain_spelling(state) : is_flag(state));
-  findings.has_foreign_companion |= !is_exported;
+  if (!fits) {
+    findings.misfits.add(layout_.input, field.line, fmt::format("{},{}", value, state));
+    findings.has_foreign_companion |= !named && !is_stored(column_.element);
+  }
   return named ? *named : texts.add_noted({findings.read_as_text ? "" : value, state});
 }
 

@@ -36,7 +36,7 @@ class ElementReader {
   Cell read_code(std::size_t code, Cell number, Field field);
   void trust(double value);
   void count_word(std::string_view text);
-  Cell with_state(Cell cell, std::string_view state, TextPool& texts);
+  Cell with_state(Cell cell, Field field, TextPool& texts);
   Cell scaled(Cell cell, TextPool& texts) const;
   const ValueRule* rule_for(std::string_view value) const;
   void check_length(Field field) const;

@@ -19,6 +19,7 @@ ElementFindings& ElementFindings::operator+=(const ElementFindings& other) {
   }
   specials += other.specials;
   odd += other.odd;
+  misfits += other.misfits;
   read_as_text = other.read_as_text;
   has_text_key |= other.has_text_key;
   has_foreign_companion |= other.has_foreign_companion;

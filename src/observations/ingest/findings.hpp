@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "core/batch.hpp"
 #include "core/cell.hpp"
 #include "core/text.hpp"
 
@@ -59,9 +60,10 @@ struct ElementFindings {
   std::map<std::size_t, CodeFindings> codes;  ///< By place in customary_codes().
   Occurrences specials;                       ///< What cma_special() read.
   Occurrences odd;
+  Occurrences misfits;  ///< A value and a state that cannot go together, as `7,missing`.
   bool read_as_text = false;
   bool has_text_key = false;
-  /// Its `NAME_state` column holds what no export would: it is an element of its own.
+  /// It is new, and its `NAME_state` column holds what no export would: an element of its own.
   bool has_foreign_companion = false;
 
   ElementFindings& operator+=(const ElementFindings& other);
@@ -92,6 +94,9 @@ struct Findings {
   std::map<std::string, ElementFindings, std::less<>> columns;  ///< Elements and keys, by name.
   std::map<std::uint32_t, MarkFindings> marks;                  ///< By input.
   DateOrderFindings date_order;
+  bool has_zoneless_times = false;
+  /// Where the stations whose ids look like numbers were met.
+  std::map<StationNumber, Occurrences> numeric_ids;
 
   /// Empty findings for a column that has none.
   const ElementFindings& of(std::string_view column) const;

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
+#include <utility>
 
 #include "observations/ingest/codes.hpp"
 #include "observations/ingest/step.hpp"
+#include "observations/known_elements.hpp"
 
 namespace hymet {
 namespace {
@@ -54,6 +57,8 @@ Reading read_until_it_holds(const Job& job, Progress& progress) {
               "Give the decimal mark with --decimal.");
 }
 
+bool has_exponent(std::string_view number) { return std::ranges::any_of(number, is_letter); }
+
 /// Turns the findings that held into the definition's new state, and says what it did.
 class Decider {
  public:
@@ -79,7 +84,8 @@ class Decider {
     const auto has_scale = [](const std::vector<Options::Entry>& options) {
       return std::ranges::count(options, "scale", &Options::Entry::first) != 0;
     };
-    if (has_scale(definition_.load_options) && !has_scale(reading_.first_options)) {
+    if (has_scale(definition_.load_options) && !has_scale(reading_.first_options) &&
+        !job_.options.flag("export")) {
       say("{} looks like an export, so the remembered --scale was not applied.", layout.name);
     }
     if (!recognised_.empty()) say("Recognised:{}", command_words(recognised_));
@@ -103,6 +109,62 @@ class Decider {
     elements.reserve(definition_.elements.size());
     for (const Element& element : definition_.elements) elements.push_back(element.name);
     Settings(job_.options, {}).check_names(written, elements);
+  }
+
+  /// Refuses a new id that a spreadsheet has evidently made of another, by reading it as a number.
+  void check_stations() const {
+    const std::size_t stored = job_.base ? job_.base->stations->size() : 0;
+    std::vector<std::pair<Example, std::string>> added;
+    for (const auto& [number, met] : reading_.findings.numeric_ids) {
+      if (number >= stored) added.emplace_back(met.first, reading_.load->station_id(number));
+    }
+    if (added.empty()) return;
+    std::ranges::sort(added);
+    struct Known {
+      std::string_view id;
+      std::optional<std::uint32_t> input;
+    };
+    std::unordered_map<std::string, Known> by_value;
+    for (StationNumber number = 0; number < stored; ++number) {
+      const std::string& id = job_.base->stations->id(number);
+      if (const auto value = plain_spelling(id); value && !has_exponent(id))
+        by_value.try_emplace(*value, Known{id, {}});
+    }
+    const std::vector<std::string> vouched = job_.options.list("new-station");
+    for (const auto& [place, id] : added) {
+      const auto value = plain_spelling(id);
+      // `05E10` is an id in its own right; a spreadsheet writes `5.00E+10`.
+      if (!value || (has_exponent(id) && id.find_first_of(".+") == std::string::npos)) continue;
+      const Known& known = by_value.try_emplace(*value, Known{id, place.input}).first->second;
+      // Two spellings in one file have not been through a spreadsheet.
+      const bool has_twin = known.input != place.input;
+      const auto is_it = [&place](auto& name) { return Assignment{name}.matches(place.text); };
+      if ((!has_twin && !has_exponent(id)) || std::ranges::any_of(vouched, is_it)) continue;
+      refuse(
+          place,
+          has_twin ? fmt::format("is a new station, but the same number as the station {}",
+                                 in_quotes(known.id))
+                   : "is a new station, but looks like an id that a spreadsheet has rounded",
+          fmt::format("Restore the id, or give --new-station {} if it really is another station.",
+                      shell_word(place.text)));
+    }
+  }
+
+  /// A remembered `--input-tz` moves every time, so the report spells it out.
+  void describe_zone() {
+    const Settings applied({}, reading_.first_options);
+    const auto zone = applied.text("input-tz");
+    const std::string own = definition_.zone.empty() ? "UTC" : definition_.zone;
+    if (!zone || Zone::parse(*zone).name() == own) return;
+    const std::string forget =
+        fmt::format("hymet dataset set {} --forget input-tz", shell_word(job_.dataset_name));
+    if (!job_.options.has("input-tz")) {
+      if (!reading_.findings.has_zoneless_times) return;
+      say("Read times without a zone as {}, not {}, as an earlier --input-tz said; {} ends that.",
+          *zone, own, forget);
+    } else if (job_.base && Settings({}, definition_.load_options).text("input-tz") != zone) {
+      say("Later loads will also read times without a zone as {}; {} ends that.", *zone, forget);
+    }
   }
 
   void decide_marks() {
@@ -144,7 +206,16 @@ class Decider {
     for (Key& key : definition_.keys) decide_type(key.type, reading_.findings.of(key.name));
     for (Element& element : definition_.elements) {
       const ElementFindings& found = reading_.findings.of(element.name);
+      if (found.misfits) {
+        refuse(found.misfits.first,
+               fmt::format("cannot be a value of {} and its state", in_quotes(element.name)),
+               fmt::format(
+                   "Empty one of the two cells. If {}_state holds something else, --rename it.",
+                   element.name));
+      }
+      const bool was_undecided = element.type == ValueType::undecided;
       decide_type(element.type, found);
+      if (was_undecided) decide_kind(element);
       for (const auto& [code, seen] : found.codes) {
         if (seen.seen) decide_code(element, found, code);
       }
@@ -173,13 +244,17 @@ class Decider {
     kept = Settings(job_.options, kept).options().entries();
     std::erase_if(kept,
                   [](auto& entry) { return !is_remembered(entry.first) || entry.second.empty(); });
-    // The columns' names are kept only to tell the dataset's own files from its exports.
+    const auto has = [&](std::string_view name) {
+      return std::ranges::count(kept, name, &Options::Entry::first) != 0;
+    };
+    // One column's name is kept, only to tell the dataset's own files from its exports. A later
+    // load must not thereby take options away from own files that start as an export does.
     const bool is_first = !job_.base || job_.base->rows == 0;
+    const bool gives_zone = job_.options.has("input-tz") && has("input-tz");
+    bool wants_column = is_first ? gives_zone || has("scale") : gives_zone && kept.size() == 1;
     for (const auto& entry : recognised_) {
-      const bool is_there = std::ranges::count(kept, entry.first, &Options::Entry::first) != 0;
-      const bool matters = entry.first == "date-order" || (is_first && job_.options.has("scale") &&
-                                                           entry.first.ends_with("-column"));
-      if (!is_there && matters) kept.push_back(entry);
+      const bool is_wanted = entry.first.ends_with("-column") && std::exchange(wants_column, false);
+      if (!has(entry.first) && (is_wanted || entry.first == "date-order")) kept.push_back(entry);
     }
     std::vector<Options::Entry>& full = result_.full_options;
     full.insert(full.begin(), recognised_.begin(), recognised_.end());
@@ -195,6 +270,17 @@ class Decider {
     } else if (found.numbers > 0 || found.odd || found.state_words > 0) {
       type = ValueType::number;
     }
+  }
+
+  /// Reports the kind that an everyday name gave, or takes it back from an element of texts.
+  void decide_kind(Element& element) {
+    const auto is_it = [&](const Assignment& kind) { return kind.matches(element.name); };
+    const auto kind = everyday_kind(element.name);
+    if (!kind || std::ranges::any_of(parse_assignments(job_.options, "kind"), is_it)) return;
+    if (element.type == ValueType::text) return set_kind(element, "instant");
+    if (is_stored(element)) return;
+    say("{}: taken by its name for {}; --kind changes that.", element.name,
+        *kind == "direction" ? "a direction in degrees" : "a total that ends at its time");
   }
 
   void decide_code(Element& element, const ElementFindings& found, std::size_t code) {
@@ -241,7 +327,9 @@ Ingested ingest(const Job& job, Progress& progress) {
   if (reading.first_layout) {
     Decider decider(job, result);
     decider.check_names();
+    decider.check_stations();
     decider.describe_layout();
+    decider.describe_zone();
     decider.decide_marks();
     decider.decide_date_order();
     decider.decide_columns();
@@ -261,7 +349,7 @@ std::string command_words(const std::vector<Options::Entry>& options) {
   std::string words;
   for (const auto& [name, value] : options) {
     words += " --" + name;
-    const bool is_flag = name == "skip-bad" || name == "again";
+    const bool is_flag = name == "skip-bad" || name == "again" || name == "export";
     if (!is_flag) words += (value.starts_with('-') ? '=' : ' ') + shell_word(value);
   }
   return words;

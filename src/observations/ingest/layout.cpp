@@ -258,10 +258,19 @@ class LayoutBuilder {
     constexpr std::string_view suffix = "_state";
     const std::string& name = names_[column];
     if (!lower_case(name).ends_with(suffix) || known.find(name)) return false;
-    const auto host = columns_.find(name.substr(0, name.size() - suffix.size()));
-    if (!host || taken_[*host] || lower_case(names_[*host]).ends_with(suffix)) return false;
-    const auto stored = known.find(names_[*host]);
-    const std::string& host_name = stored ? definition_.elements[*stored].name : names_[*host];
+    const std::string stem = name.substr(0, name.size() - suffix.size());
+    const auto place = known.find(stem);
+    const bool has_stored_host = place && is_stored(definition_.elements[*place]);
+    const auto host = columns_.find(stem);
+    if (!host || taken_[*host]) {
+      if (!has_stored_host) return false;
+      throw Error(Fault::bad_input,
+                  fmt::format("{}: {} holds the states of {}, which has no column", layout_.name,
+                              in_quotes(name), in_quotes(stem)),
+                  "Add that column, or --drop this one. If it holds something else, --rename it.");
+    }
+    if (!has_stored_host && lower_case(stem).ends_with(suffix)) return false;
+    const std::string& host_name = place ? definition_.elements[*place].name : names_[*host];
     if (plan.of(host_name).has_foreign_companion) return false;
     companions_[*host] = column;
     return true;

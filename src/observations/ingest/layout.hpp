@@ -42,6 +42,8 @@ struct Layout {
   std::string time_format;
   std::optional<Zone> zone;       ///< Of times that are written without one.
   bool has_zone_in_name = false;  ///< A time column's name gave it.
+  /// The dataset's zone, where the input may be an export whose times have lost their offset.
+  std::optional<Zone> rival_zone;
   std::optional<bool> month_first;
   std::optional<char> decimal_mark;
   Rank rank = Rank::unmarked;
@@ -53,6 +55,9 @@ struct Layout {
   /// The options that say outright what was recognised.
   std::vector<Options::Entry> recognised_options() const;
 };
+
+/// Whether the dataset had the element before this load.
+inline bool is_stored(const Element& element) { return element.since != 0; }
 
 /// Works out an input's layout, and appends its new keys and elements to the definition.
 Layout lay_out(std::string name, Header header, const Settings& settings, const Findings& plan,

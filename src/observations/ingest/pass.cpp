@@ -107,9 +107,10 @@ class Pass {
   void open(std::uint32_t number) {
     const Input& input = job_.inputs[number];
     const ByteSource source = input.open();
-    const Settings settings(job_.options,
-                            job_.base ? options_suiting(job_.table, *job_.base, source, job_.limits)
-                                      : std::vector<Options::Entry>());
+    const SuitedOptions suited =
+        job_.base ? options_suiting(job_.table, *job_.base, source, job_.options, job_.limits)
+                  : SuitedOptions();
+    const Settings settings(job_.options, suited.entries);
     std::string fingerprint;
     // A sample of a new dataset's input cannot be a replay, so it is spared the digest.
     if (input.is_replayable && (job_.base || !is_sample_)) {
@@ -122,6 +123,7 @@ class Pass {
         return;
       }
     }
+    if (suited.doubt) throw Error(*suited.doubt);
     auto reader = open_records(source, read_options(settings));
     if (reader->header().names.empty()) return reading_.empty.push_back(number);
 
@@ -130,6 +132,10 @@ class Pass {
     const std::size_t known = load.definition.elements.size();
     Layout layout =
         lay_out(input.name, reader->header(), settings, plan_, load.definition, job_.limits);
+    if (suited.has_doubtful_zone) {
+      const std::string& zone = load.definition.zone;
+      layout.rival_zone = zone.empty() ? Zone() : Zone::parse(zone);
+    }
     layout.input = number;
     layout.source = static_cast<std::uint32_t>(load.sources.size());
     load.sources.push_back({input.name, std::move(fingerprint)});

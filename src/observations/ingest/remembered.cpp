@@ -1,10 +1,12 @@
 #include "observations/ingest/remembered.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/time_text.hpp"
 #include "formats/records.hpp"
-#include "observations/history/cell_versions.hpp"
+#include "formats/written_time.hpp"
 #include "observations/ingest/settings.hpp"
 
 namespace hymet {
@@ -16,9 +18,13 @@ void erase_options(Entries& entries, std::initializer_list<std::string_view> nam
   std::erase_if(entries, [&](const auto& entry) { return is_among(entry.first, names); });
 }
 
+/// A spreadsheet may have saved it with quotes, or with another separator.
 bool starts_as_export(std::string_view head) {
   if (head.starts_with(byte_order_mark)) head.remove_prefix(byte_order_mark.size());
-  return head.starts_with("station,time,") || head.starts_with(R"({"columns":)");
+  std::string plain(head);
+  std::erase(plain, '"');
+  std::ranges::replace_if(plain, [](char c) { return c == ';' || c == '\t'; }, ',');
+  return plain.starts_with("station,time,") || plain.starts_with("{columns:");
 }
 
 /// Whether the option could not have been given for a file that starts as an export does.
@@ -29,122 +35,127 @@ bool shows_other_files(const Options::Entry& entry) {
                   {"station", "station-column", "time-column", "name-pattern", "skip", "columns"});
 }
 
-/// Reads a time only if it is written as an export's is.
-std::optional<Time> exported_time(std::string_view text) {
-  const auto time = parse_time(text);
-  if (!time || text[4] != '-') return std::nullopt;
-  if (!time->has_time_of_day) return Time::date(floor_divide(time->local, micros_per_day));
-  return time->offset ? std::optional(Time::instant(time->local - *time->offset)) : std::nullopt;
-}
-
-/// Null unless the input is UTF-8 and its rows start as an export's do.
-std::unique_ptr<RecordReader> open_as_export(const ByteSource& source, const Limits& limits) {
+/// Null unless the input is a table in UTF-8, as an export is.
+std::unique_ptr<RecordReader> try_open(const ByteSource& source, const Limits& limits) {
   try {
-    ReadOptions options({}, limits);
-    options.is_expected_name = [](std::string_view name) { return name == "station"; };
-    auto reader = open_records(source, options);
-    const Header& header = reader->header();
-    if (header.names.size() > 2 && exported_time(header.first_row[1])) return reader;
+    ReadOptions read_options({}, limits);
+    read_options.is_expected_name = [](std::string_view name) { return name == "station"; };
+    auto reader = open_records(source, read_options);
+    if (reader->header().names.size() > 2) return reader;
   } catch (const Error& error) {
     if (error.fault() != Fault::bad_input) throw;
   }
   return nullptr;
 }
 
-/// Compares the numbers of scaled elements with the stored ones. An export repeats them as they
-/// are; the dataset's own files either do not overlap them, or differ by the factor.
-class StoredValues {
- public:
-  StoredValues(const Table& table, const Dataset& dataset, const Header& header,
-               const std::vector<Assignment>& scales)
-      : table_(table), dataset_(dataset) {
-    for (std::size_t column = 2; column < header.names.size(); ++column) {
-      const std::string& name = header.names[column];
-      const auto element = dataset.definition->find_element(name);
-      if (element &&
-          std::ranges::any_of(scales, [&](auto& scale) { return scale.matches(name); })) {
-        columns_.emplace_back(column, element_column(*element));
-      }
+/// Whether the separator and the first time are still as an export has them.
+bool is_as_exported(const Header& header) {
+  const std::string& text = header.first_row[1];
+  const auto time = parse_time(text);
+  return header.format.starts_with("comma") && time && text[4] == '-' &&
+         (time->offset || !time->has_time_of_day);
+}
+
+bool has_row(const Table& table, const Dataset& dataset, StationNumber station, Time time) {
+  Selection selection{dataset.stamp.revision, {&station, 1}, {time, time}, {}};
+  for (std::size_t i = 0; i < dataset.definition->elements.size(); ++i)
+    selection.columns.push_back(element_column(i));
+  ScanPosition position;
+  bool found = false;
+  const auto visit = [&](const Batch& batch) {
+    found |= !batch.empty();
+    return true;
+  };
+  while (table.versions(dataset, selection, 0, position, visit)) {
+  }
+  return found;
+}
+
+/// The line of a row that the dataset has already, if there is one among the first. An export is
+/// made of such rows, though its times may have been respelled.
+std::optional<std::uint64_t> stored_line(const Table& table, const Dataset& dataset,
+                                         RecordReader& reader) {
+  constexpr std::size_t piece_bytes = 1U << 16;
+  constexpr std::size_t most_rows = 100;
+  const std::string& zone_name = dataset.definition->zone;
+  const Zone zone = zone_name.empty() ? Zone() : Zone::parse(zone_name);
+  const auto placed = [&](const WrittenTime& time) {
+    if (!time.has_time_of_day) return Time::date(floor_divide(time.local, micros_per_day));
+    return Time::instant(time.offset ? time.local - *time.offset : zone.to_utc(time.local).earlier);
+  };
+  Records records;
+  const auto piece = reader.next_piece(piece_bytes);
+  if (!piece || !piece->read(records)) return std::nullopt;
+  for (std::size_t row = 0; row < std::min(records.size(), most_rows); ++row) {
+    const auto station = dataset.stations->find(trimmed(records.at(row, 0)));
+    const auto [day_first, month_first] = read_any_time(trimmed(records.at(row, 1)));
+    for (const auto& time : {day_first, month_first}) {
+      if (station && time && has_row(table, dataset, *station, placed(*time)))
+        return records.lines[row];
     }
   }
+  return std::nullopt;
+}
 
-  bool are_repeated_by(RecordReader& reader) {
-    constexpr std::size_t piece_bytes = 1U << 20;
-    constexpr int most_looks = 100;
-    Records records;
-    const auto piece = reader.next_piece(piece_bytes);
-    while (piece && looks_ < most_looks && piece->read(records)) {
-      for (std::size_t row = 0; row < records.size() && looks_ < most_looks; ++row) {
-        compare_row(records, row);
-      }
-    }
-    return 2 * repeats_ > looks_;
+/// For an input that starts as both an export and the dataset's own files do.
+std::optional<Error> scale_doubt(const Table& table, const Dataset& dataset,
+                                 const ByteSource& source, RecordReader& reader,
+                                 const Settings& settings) {
+  const std::vector<Assignment>& scales = settings.scales();
+  if (scales.empty() || settings.is_given("scale")) return std::nullopt;
+  for (const std::string& name : reader.header().names) {
+    const auto scale = std::find_if(scales.rbegin(), scales.rend(),
+                                    [&](const Assignment& one) { return one.matches(name); });
+    if (scale == scales.rend() || Decimal::parse(scale->value) == Decimal(1, 0) ||
+        !dataset.definition->find_element(name))
+      continue;
+    const auto line = stored_line(table, dataset, reader);
+    if (!line) break;
+    return BadRow{*line,
+                  fmt::format("the row is stored already, so this may be an export, in which {} "
+                              "needs no scaling",
+                              in_quotes(name)),
+                  fmt::format("Give --export if it is one, or --scale {} if it is not.",
+                              shell_word(scale->pattern + '=' + scale->value))}
+        .error(source.name());
   }
-
- private:
-  void compare_row(const Records& records, std::size_t row) {
-    const auto station = dataset_.stations->find(records.at(row, 0));
-    const auto time = exported_time(records.at(row, 1));
-    for (const auto& [column, id] : columns_) {
-      const Decimal number = Decimal::parse(records.at(row, column)).value_or(Decimal());
-      if (number == Decimal()) continue;  // the same at any scale
-      ++looks_;
-      if (station && time && is_stored(*station, *time, id, number)) ++repeats_;
-    }
-  }
-
-  bool is_stored(StationNumber station, Time time, ColumnId id, Decimal number) const {
-    const Selection selection{dataset_.stamp.revision, {&station, 1}, {time, time}, {id}};
-    ScanPosition position;
-    bool found = false;
-    const auto visit = [&](const Batch& batch) {
-      const Column* column = batch.find(id);
-      for (KeyVersions keys(batch); column != nullptr && keys.next();) {
-        const Version* current = in_effect_at(keys.of(*column), selection.revision);
-        found |= current != nullptr && number_of(current->cell, batch.texts) == number;
-      }
-      return true;
-    };
-    while (table_.versions(dataset_, selection, 0, position, visit)) {
-    }
-    return found;
-  }
-
-  const Table& table_;
-  const Dataset& dataset_;
-  std::vector<std::pair<std::size_t, ColumnId>> columns_;
-  int looks_ = 0;
-  int repeats_ = 0;
-};
+  return std::nullopt;
+}
 
 }  // namespace
 
-Entries options_suiting(const Table& table, const Dataset& dataset, const ByteSource& source,
-                        const Limits& limits) {
+SuitedOptions options_suiting(const Table& table, const Dataset& dataset, const ByteSource& source,
+                              const Options& given, const Limits& limits) {
   constexpr std::size_t head_bytes = 256;
-  Entries entries = dataset.definition->load_options;
-  if (entries.empty()) return entries;
+  SuitedOptions suited{dataset.definition->load_options};
+  Entries& entries = suited.entries;
+  if (entries.empty()) return suited;
   const Window head = source.read(0, head_bytes);
-  if (starts_as_export(head.text())) {
-    const std::vector<Assignment> scales = Settings({}, entries).scales();
-    const auto reader = open_as_export(source, limits);
-    if (reader) erase_options(entries, {"encoding", "decimal"});
-    if (std::ranges::any_of(entries, shows_other_files) ||
-        (reader && !reader->header().units.empty()) ||
-        (reader && !scales.empty() &&
-         StoredValues(table, dataset, reader->header(), scales).are_repeated_by(*reader))) {
-      // A scaled number may happen to equal a code.
-      if (!scales.empty()) erase_options(entries, {"missing", "state"});
-      std::erase_if(entries, [](const auto& entry) {
-        return !is_among(entry.first, {"input-tz", "missing", "not-missing", "state"});
-      });
-    }
+  bool is_export = given.flag("export");
+  if (is_export) {
+    erase_options(entries, {"input-tz"});
+  } else if (starts_as_export(head.text())) {
+    const auto reader = try_open(source, limits);
+    if (reader && is_as_exported(reader->header())) erase_options(entries, {"encoding", "decimal"});
+    is_export = std::ranges::any_of(entries, shows_other_files) ||
+                (reader && !reader->header().units.empty());
+    suited.has_doubtful_zone = is_export && !given.has("input-tz");
+    if (!is_export && reader)
+      suited.doubt = scale_doubt(table, dataset, source, *reader, Settings(given, entries));
+  }
+  if (is_export) {
+    // A scaled number may happen to equal a code.
+    if (std::ranges::count(entries, "scale", &Options::Entry::first) != 0)
+      erase_options(entries, {"missing", "state"});
+    std::erase_if(entries, [](const auto& entry) {
+      return !is_among(entry.first, {"input-tz", "missing", "not-missing", "state"});
+    });
   }
   // One station's name says nothing about the next file once there are several.
   if (dataset.stations->size() > 1) erase_options(entries, {"station"});
   if (starts_as_json(head.text()))
     erase_options(entries, {"encoding", "skip", "columns", "decimal"});
-  return entries;
+  return suited;
 }
 
 }  // namespace hymet

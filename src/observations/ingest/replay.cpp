@@ -15,7 +15,7 @@ std::string digest_of_options(const Options& options) {
   std::erase_if(entries, [](const Options::Entry& entry) {
     const std::string& name = entry.first;
     return !is_remembered(name) && name != "tz" && name != "time" && name != "key" &&
-           name != "on-conflict" && name != "skip-bad";
+           name != "on-conflict" && name != "skip-bad" && name != "export";
   });
   std::ranges::sort(entries);
   std::string bytes;

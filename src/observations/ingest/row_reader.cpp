@@ -146,8 +146,11 @@ std::optional<StationNumber> RowReader::read_station(std::string_view name, std:
         "station_id_bytes", limits_.station_id_bytes);
   }
   const bool has_controls = std::ranges::any_of(name, [](unsigned char c) { return c < ' '; });
-  if (!is_column_name && !is_missing_word(trimmed(name)) && !has_controls && is_utf8(name))
-    return stations_.add(name);
+  if (!is_column_name && !is_missing_word(trimmed(name)) && !has_controls && is_utf8(name)) {
+    const StationNumber number = stations_.add(name);
+    if (plain_spelling(trimmed(name))) numeric_ids_[number].add(layout_.input, line, trimmed(name));
+    return number;
+  }
   problem_ = {line,
               trimmed(name).empty() ? "the station is blank"
                                     : fmt::format("{} is not a station", in_quotes(name)),
@@ -192,6 +195,8 @@ bool RowReader::is_heading(const Records& records, std::size_t row, bool is_firs
 
 void RowReader::add_findings_to(Findings& findings) const {
   findings.date_order += times_.findings;
+  findings.has_zoneless_times |= times_.has_zoneless_times;
+  for (const auto& [number, met] : numeric_ids_) findings.numeric_ids[number] += met;
   MarkFindings& marks = findings.marks[layout_.input];
   marks.read_with = mark_;
   for (std::size_t key = 0; key < keys_.size(); ++key)

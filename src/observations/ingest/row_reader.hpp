@@ -65,6 +65,7 @@ class RowReader {
   TimeReader times_;
   std::vector<ElementFindings> keys_;
   std::vector<ElementReader> elements_;
+  std::map<StationNumber, Occurrences> numeric_ids_;
   BadRow problem_;
 };
 

@@ -130,6 +130,17 @@ std::optional<RowTime> TimeReader::place(WrittenTime time, std::string_view text
   const auto only = [](Time one) { return RowTime{one, one}; };
   if (!time.has_time_of_day) return only(Time::date(floor_divide(time.local, micros_per_day)));
   if (time.offset) return only(Time::instant(time.local - *time.offset));
+  has_zoneless_times = true;
+  if (const auto& rival = layout_.rival_zone;
+      rival && layout_.zone &&
+      rival->to_utc(time.local).earlier != layout_.zone->to_utc(time.local).earlier) {
+    throw BadRow{line,
+                 fmt::format("the time {} has no zone: an export's would be in {}, and the "
+                             "dataset's own files are in {}",
+                             in_quotes(text), rival->name(), layout_.zone->name()),
+                 fmt::format("Give --export or --input-tz {}.", shell_word(layout_.zone->name()))}
+        .error(layout_.name);
+  }
   if (steady_.contains(time.local)) return only(Time::instant(time.local - steady_.offset));
 
   const std::string shown = text.empty() ? "of its rows" : in_quotes(text);

@@ -22,11 +22,12 @@ class TimeReader {
   TimeReader(const Layout& layout, const DateOrderFindings& plan);
 
   /// Gives nothing for a time that is unreadable or does not exist, and problem() then says why.
-  /// Throws if the time needs a zone and there is none.
+  /// Throws if the time needs a zone and there is none, or two that differ.
   std::optional<RowTime> read(const Records& records, std::size_t row);
   const BadRow& problem() const { return problem_; }
 
   DateOrderFindings findings;
+  bool has_zoneless_times = false;
 
  private:
   std::string_view joined(const Records& records, std::size_t row);
