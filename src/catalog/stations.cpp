@@ -112,6 +112,17 @@ std::shared_ptr<const StationDirectory> Stations::directory(std::optional<Micros
   return directory;
 }
 
+std::vector<std::string> Stations::names_of(std::string_view name) const {
+  std::vector<std::string> names;
+  catalog_.read(Space::stations, [&](const CatalogView& view) {
+    if (auto record = find_record(view, name)) {
+      names = std::move(record->aliases);
+      names.push_back(std::move(record->id));
+    }
+  });
+  return names;
+}
+
 std::optional<Micros> Stations::time_of(Revision revision) const {
   if (revision == 0) return 0;
   std::optional<Micros> time;

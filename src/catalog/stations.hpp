@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "catalog/catalog.hpp"
 #include "catalog/station.hpp"
@@ -25,6 +26,9 @@ class Stations {
   /// Every station as of a time of writing, or else now. The present directory is kept until the
   /// catalogue's stamp changes, so a repeat costs one look-up and any write is seen at once.
   std::shared_ptr<const StationDirectory> directory(std::optional<Micros> as_of = {}) const;
+  /// Every present name of the station with this id or alias; none if it is unknown. It does not
+  /// read the directory.
+  std::vector<std::string> names_of(std::string_view name) const;
   /// When a revision of the stations was written, if there is such a one.
   std::optional<Micros> time_of(Revision revision) const;
 

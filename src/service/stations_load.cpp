@@ -8,7 +8,9 @@
 #include "core/error.hpp"
 #include "core/file.hpp"
 #include "formats/escape.hpp"
+#include "formats/json_object.hpp"
 #include "formats/read_options.hpp"
+#include "observations/history/join.hpp"
 #include "service/stations.hpp"
 #include "service/stations_table.hpp"
 
@@ -149,7 +151,59 @@ class Merge {
   bool wrote_ = false;
 };
 
-Report report_of(const Outcomes& outcomes, const std::set<std::string>& ignored_columns) {
+/// One commit that moved rows to their stations' kept names.
+struct JoinedRows {
+  std::string dataset;
+  Revision revision = 0;
+  std::vector<JoinedName> names;
+};
+
+JoinedRows join_rows(Store& store, const std::string& dataset, std::string_view user) {
+  constexpr int most_tries = 20;
+  for (int tries = 1;; ++tries) {
+    std::optional<Dataset> base = store.table->find(dataset);
+    if (!base) return {};
+    Load load({}, std::move(base), store.scratch);
+    load.user = user;
+    JoinedRows joined{dataset, 0, stage_join(load, *store.table, *store.stations->directory())};
+    if (joined.names.empty()) return joined;
+    try {
+      joined.revision = store.table->commit(load, Progress::silent()).commit.stamp.revision;
+      return joined;
+    } catch (const Error& error) {
+      if (error.fault() == Fault::conflict && tries < most_tries) continue;
+      throw Error(error.fault(),
+                  fmt::format("the list is stored, but the rows of {} are not joined yet: {}",
+                              dataset, error.what()),
+                  "Load the list again to finish.");
+    }
+  }
+}
+
+/// Adds a line for each dataset to `text`, and returns the JSON.
+std::string report_joins(std::span<const JoinedRows> joins, std::string& text) {
+  constexpr std::size_t most_shown = 5;
+  std::vector<std::string> objects;
+  for (const auto& [dataset, revision, names] : joins) {
+    std::vector<std::string> shown;
+    for (const auto& [emptied, kept] : names) {
+      if (shown.size() < most_shown) {
+        shown.push_back(fmt::format("{} to {}", in_quotes(emptied), in_quotes(kept)));
+      }
+      JsonObject json;
+      json.text("dataset", dataset).count("revision", revision);
+      objects.push_back(json.text("from", emptied).text("to", kept).finish());
+    }
+    if (names.size() > most_shown)
+      shown.push_back(fmt::format("and {} more", names.size() - most_shown));
+    text += fmt::format("Joined rows in {}, revision {}: {}.\n", dataset, revision,
+                        fmt::join(shown, ", "));
+  }
+  return fmt::format("[{}]", fmt::join(objects, ","));
+}
+
+Report report_of(const Outcomes& outcomes, std::span<const JoinedRows> joins,
+                 const std::set<std::string>& ignored_columns) {
   const std::size_t stations = outcomes.added + outcomes.changed + outcomes.unchanged;
   std::string text = fmt::format("{} station{}: {} new, {} changed, {} unchanged (revision {}).\n",
                                  stations, stations == 1 ? "" : "s", outcomes.added,
@@ -157,6 +211,7 @@ Report report_of(const Outcomes& outcomes, const std::set<std::string>& ignored_
   if (outcomes.joined > 0) {
     text += fmt::format("Joined to another station, as its alias: {}.\n", outcomes.joined);
   }
+  const std::string joined_rows = report_joins(joins, text);
   if (outcomes.outdated > 0) {
     text += fmt::format(
         "Still with a different, dated value today: {}. See 'hymet stations ls --periods', and "
@@ -173,9 +228,9 @@ Report report_of(const Outcomes& outcomes, const std::set<std::string>& ignored_
   return {
       text,
       fmt::format(
-          R"({{"revision":{},"stations":{},"new":{},"changed":{},"unchanged":{},"joined":{},"outdated":{},"ignored_columns":[{}]}})",
+          R"({{"revision":{},"stations":{},"new":{},"changed":{},"unchanged":{},"joined":{},"joined_rows":{},"outdated":{},"ignored_columns":[{}]}})",
           outcomes.revision, stations, outcomes.added, outcomes.changed, outcomes.unchanged,
-          outcomes.joined, outcomes.outdated, fmt::join(in_json, ","))};
+          outcomes.joined, joined_rows, outcomes.outdated, fmt::join(in_json, ","))};
 }
 
 }  // namespace
@@ -198,7 +253,8 @@ StationFile read_station_file(const std::string& path) {
 
 std::span<const OptionSpec> load_stations_options() { return options_of_load; }
 
-Report load_stations(Store& store, std::span<const StationFile> files, const Options& options) {
+Report load_stations(Store& store, std::span<const StationFile> files, const Options& options,
+                     std::string_view user) {
   options.check_known(options_of_load);
   const auto choice = options.choice("on-conflict", {"first", "last"});
   const OnConflict on_conflict = choice ? static_cast<OnConflict>(*choice) : OnConflict::refuse;
@@ -215,7 +271,12 @@ Report load_stations(Store& store, std::span<const StationFile> files, const Opt
   Outcomes outcomes;
   store.catalog->write(Space::stations,
                        [&](CatalogEdit& edit) { outcomes = Merge(edit, on_conflict).apply(rows); });
-  return report_of(outcomes, ignored_columns);
+  std::vector<JoinedRows> joins;
+  for (const Dataset& dataset : store.table->datasets()) {
+    JoinedRows joined = join_rows(store, dataset.name, user);
+    if (!joined.names.empty()) joins.push_back(std::move(joined));
+  }
+  return report_of(outcomes, joins, ignored_columns);
 }
 
 }  // namespace hymet

@@ -110,6 +110,11 @@ struct Sheet {
   std::vector<Row> rows;
 };
 
+/// Whether a line of text had no separator: the reader fills a short row with blank_field itself.
+bool has_one_field(const Records& records, std::size_t row) {
+  return records.width > 1 && records.at(row, 1).data() == blank_field.data();
+}
+
 Sheet read_sheet(const StationFile& file, const Options& options, const Limits& limits) {
   ReadOptions reading(options, limits);
   reading.is_expected_name = [named = options.text("station-column")](std::string_view name) {
@@ -117,11 +122,19 @@ Sheet read_sheet(const StationFile& file, const Options& options, const Limits& 
   };
   const auto reader = open_records({file.name, std::string_view(file.bytes)}, reading);
   Sheet sheet{reader->header().names};
+  const bool is_text = reader->header().format.find("JSON") == std::string::npos;
   Records records;
   while (const auto piece = reader->next_piece(1U << 20)) {
     while (piece->read(records)) {
       if (!records.bad.empty()) throw records.bad[0].error(file.name);
       for (std::size_t row = 0; row < records.size(); ++row) {
+        if (is_text && has_one_field(records, row)) {
+          throw BadRow{records.lines[row],
+                       fmt::format("{} stands alone, but there are {} columns",
+                                   in_quotes(records.at(row, 0)), records.width),
+                       "Remove the line or, if it is a station, add its separators."}
+              .error(file.name);
+        }
         auto& fields = sheet.rows.emplace_back(Sheet::Row{records.lines[row]}).fields;
         for (std::size_t column = 0; column < records.width; ++column) {
           fields.emplace_back(trimmed(records.at(row, column)));

@@ -298,3 +298,13 @@ def test_real_lists(hymet, corpus, name, options, columns):
         ships = 6 if theirs == "latitude" else 0  # listed at 0,0, and so stored with no position
         assert len(values) == expected["columns"][theirs]["count"] - ships
         assert float(sum(values)) == pytest.approx(expected["columns"][theirs]["sum"], abs=1e-5)
+
+
+@pytest.mark.parametrize("stray", ["```", "合计"])
+def test_a_stray_line_is_no_station(hymet, stray):
+    message = refusal(hymet, f"station,name\nA,Hill\n{stray}\n")
+    assert "line 3" in message
+    assert f"'{stray}' stands alone" in message
+    for text in ("station,name\nA,\n", '[{"id":"C","name":"c"},{"id":"D"}]'):
+        load(hymet, text)
+    assert listed(hymet) == ["A", "C", "D"]

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "observations/history/join.hpp"
+
 namespace hymet {
 namespace {
 
@@ -101,14 +103,8 @@ StationColumns::StationColumns(Load& load, const Stations& stations)
 StationNumber StationColumns::station(std::string_view name) const {
   const Station* known = directory_->find(name);
   if (known == nullptr) return load_.station(name);
-  const auto has_rows = [&](std::string_view id) {
-    return load_.base() && load_.base()->stations->find(id);
-  };
-  if (!has_rows(name)) {
-    const auto alias = std::ranges::find_if(known->aliases, has_rows);
-    name = alias == known->aliases.end() || has_rows(known->id) ? known->id : *alias;
-  }
-  const StationNumber number = load_.station(name);
+  const auto kept = load_.base() ? kept_name(*load_.base()->stations, *known) : std::nullopt;
+  const StationNumber number = kept ? *kept : load_.station(known->id);
   if (known->periods.size() > 1) {
     const std::scoped_lock lock(mutex_);
     changed_stations_.emplace(number, known);
