@@ -5,12 +5,15 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 
 #include "cli/progress_bar.hpp"
 #include "core/checksum.hpp"
+#include "core/error.hpp"
 #include "core/file.hpp"
+#include "core/text.hpp"
 
 namespace hymet::cli {
 namespace {
@@ -59,6 +62,23 @@ std::string Invocation::user() {
   std::array<char, 4096> buffer{};
   getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
   return found != nullptr ? found->pw_name : std::to_string(geteuid());
+}
+
+Format Invocation::usual_format() const {
+  constexpr auto unwritten = std::to_array<std::string_view>(
+      {".arrow",   ".avro",  ".bufr", ".bz2",   ".db",     ".feather", ".geojson", ".gpkg",
+       ".grb",     ".grb2",  ".grib", ".grib2", ".gz",     ".h5",      ".hdf5",    ".html",
+       ".jpg",     ".jsonl", ".kml",  ".mat",   ".nc",     ".nc4",     ".ndjson",  ".ods",
+       ".parquet", ".pdf",   ".png",  ".shp",   ".sqlite", ".svg",     ".tif",     ".tsv",
+       ".xls",     ".xlsx",  ".xml",  ".xz",    ".zip",    ".zst"});
+  const std::string extension = lower_case(std::filesystem::path(output_path).extension().string());
+  if (!options.has("format") && std::ranges::count(unwritten, extension) > 0) {
+    throw Error(
+        Fault::usage,
+        fmt::format("hymet does not write {} files, such as {}", extension, in_quotes(output_path)),
+        "End the name in .csv or .json, or give --format csv to write CSV under this name.");
+  }
+  return extension == ".json" ? Format::json : Format::csv;
 }
 
 void Invocation::emit(Stream& data) {

@@ -45,9 +45,8 @@ class Invocation {
   void report(std::string_view text, std::string_view json);
   void report(const Report& done) { report(done.text, done.json); }
   /// The format where no option names one: `-o rain.json` asks for JSON as plainly as that would.
-  Format usual_format() const {
-    return output_path.ends_with(".json") ? Format::json : Format::csv;
-  }
+  /// Throws if the extension asks for one that hymet does not write.
+  Format usual_format() const;
 
  private:
   StoreOpener opener_;

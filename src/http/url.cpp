@@ -23,16 +23,34 @@ std::string form_decoded(std::string_view text) {
   return percent_decoded(replaced(text, '+', ' '));
 }
 
+/// Whether a plus between these texts starts the offset of a time, which may stand in a condition.
+/// After a date alone, it stands for the space before the time of day.
+bool starts_offset(std::string_view before, std::string_view after) {
+  constexpr std::size_t longest_time = 48;
+  const std::string_view offset = after.substr(0, after.find_first_not_of("0123456789:"));
+  if (offset.empty()) return false;
+  for (std::size_t at = before.size() - std::min(before.size(), longest_time); at < before.size();
+       ++at) {
+    if (at > 0 && std::string_view(" <>=(,'").find(before[at - 1]) == std::string_view::npos)
+      continue;
+    const auto time = parse_time(before.substr(at));
+    if (time && time->has_time_of_day && !time->offset &&
+        parse_time(fmt::format("{}+{}", before.substr(at), offset)))
+      return true;
+  }
+  return false;
+}
+
 std::string decode_value(std::string_view option, std::string_view encoded) {
-  const std::size_t plus = encoded.rfind('+');
-  if (plus == std::string_view::npos || option.ends_with("tz")) return percent_decoded(encoded);
-  // After a date alone, the plus stands for the space before the time of day.
-  const std::string before = form_decoded(encoded.substr(0, plus));
-  const auto time = parse_time(trimmed(before));
-  const bool lacks_offset = time && time->has_time_of_day && !time->offset;
-  const std::string after = percent_decoded(encoded.substr(plus + 1));
-  const std::string with_offset = before + '+' + after;
-  return lacks_offset && parse_time(with_offset) ? with_offset : before + ' ' + after;
+  if (option.ends_with("tz")) return percent_decoded(encoded);
+  const std::vector<std::string_view> pieces = split(encoded, '+');
+  std::string value = percent_decoded(pieces[0]);
+  for (const std::string_view piece : std::span(pieces).subspan(1)) {
+    const std::string after = percent_decoded(piece);
+    value += starts_offset(value, after) ? '+' : ' ';
+    value += after;
+  }
+  return value;
 }
 
 [[noreturn]] void refuse_parameter(std::string_view name, std::span<const OptionSpec> known) {

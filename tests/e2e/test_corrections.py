@@ -109,7 +109,7 @@ def test_the_past_is_read_by_time_or_by_revision(hymet):
     hymet("load", "obs", report_of(hymet, "b.csv", "25.1", "Z"))
     assert values(hymet) == [["25.1"]]
     assert values(hymet, "--as-of", between) == values(hymet, "--as-of", 1) == [["25.3"]]
-    assert values(hymet, "--as-of", before) == []
+    assert "time of writing" in hymet.error("query", "obs", "--as-of", before, status=2)
     (change,) = hymet.rows("changes", "obs", "--since", between)
     assert (change["old_value"], change["value"]) == ("25.3", "25.1")
     assert "newest revision is 2" in hymet.error("query", "obs", "--as-of", 3, status=2)

@@ -227,3 +227,26 @@ def test_sums_are_exact(hymet):
     load(hymet, "station,time,v\n" + series("2024-07-01T00:00Z", 60, values))
     assert lines(hymet, "--agg", "sum(v),max(v)") == [f"A,123456789012345678901241.8,{values[2]},4"]
     assert lines(hymet, "--agg", "sum(v),mean(v)", "--where", "v<1") == ["A,0.3,0.15,2"]
+
+
+@pytest.mark.parametrize(
+    ("last", "overlaps"),
+    [
+        ("14:00,6,6", True),
+        ("15:30,6,6", True),
+        ("16:00,6,6", False),
+        ("10:30,6,0.30", False),
+        ("10:20,6,0.30", True),
+        ("11:00,6,", False),
+    ],
+)
+def test_sl323_rain_covers_each_row_s_own_period(hymet, last, overlaps):
+    rows = "".join(f"A,2024-07-01 {row}\n" for row in ("09:00,1,1", "10:00,2,1", last))
+    load(hymet, "STCD,TM,DRP,INTV\n" + rows, "--tz", "+08:00")
+    if not overlaps:
+        assert lines(hymet, "--agg", "sum(DRP)") == ["A,9,3"]
+        return
+    for window in ([], ["--every", "1d"], ["--rolling", "12h"]):
+        message = hymet.error("query", "obs", "--agg", "sum(DRP)", *window, status=2)
+        assert "--where INTV=1" in message
+    assert lines(hymet, "--agg", "sum(DRP)", "--where", "INTV=1") == ["A,3,2"]

@@ -73,6 +73,8 @@ def filled(server):
                 "--station 0-20000-0-A --elements name,TEM",
                 "--from 2024-07-01T20:00+08:00 --to '2024-07-01 21:00+08:00'",
                 "--at '2024-07-01 16:45' --tz +05:45",
+                "--where time>2024-07-01T20:00+08:00",
+                "--where \"time between 2024-07-01T20:00+08:00 and '2024-07-01 21:00+08:00'\"",
                 "--at 2024-07-01 --tz Etc/GMT+3",
                 "--as-of 1 --elements name,TEM",
                 "--as-of 2999-01-01T00:00+08:00",

@@ -219,3 +219,36 @@ def test_a_wrong_request_names_its_cause_and_prints_no_rows(surface, options, st
     done = surface.run("query", "obs", *options, status=status)
     assert words in done.stderr
     assert done.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "status", "words"),
+    [
+        ("--where", "station='a'", 1, "Did you mean 'A'?"),
+        ("--where", "station in ('B','AA')", 1, "Did you mean 'A'?"),
+        ("--where", "station!='b'", 1, "Did you mean 'B'?"),
+        ("--where", "PRE_1h_state='trase'", 1, "Did you mean 'trace'?"),
+        ("--agg", "count(PRE_1h_state='Trace')", 1, "Did you mean 'trace'?"),
+        ("--quality", "034", 2, "Did you mean 0,3,4?"),
+        ("--as-of", "2024-07-01T02:00Z", 2, "time of writing, and obs was first written at 20"),
+    ],
+)
+def test_a_slip_is_no_empty_answer(surface, option, value, status, words):
+    assert words in surface.error("query", "obs", option, value, status=status)
+
+
+def test_aliases_and_notes_are_no_slips(placed):
+    assert keys(placed, "--where", "station in ('0-20000-0-A','C')") == "A1 A2 C2"
+    assert keys(placed, "--where", "station>'AA'") == "B1 B2 C2"
+    placed("load", "obs", placed.write("odd.csv", "station,time,RHU\nC,2024-07-01T02:00Z,cold\n"))
+    assert keys(placed, "--where", "RHU_state='cold'") == "C2"
+    assert keys(placed, "--where", "RHU_state in ('T','frozen','calm')") == ""
+    assert keys(placed, "--as-of", "0") == ""
+
+
+@pytest.mark.parametrize("name", ["h.xlsx", "h.NC", "h.geojson", "h.svg", "h.parquet"])
+def test_csv_is_not_written_under_another_format_s_name(surface, name):
+    assert "does not write" in surface.error("query", "obs", "-o", name, status=2)
+    assert not (surface.folder / name).exists()
+    surface("query", "obs", "-o", name, "--format", "csv")
+    assert (surface.folder / name).read_text() == surface("query", "obs")

@@ -179,6 +179,15 @@ Cell number_cell(const Decimal& number, TextPool& texts) {
                : texts.add_number(number);
 }
 
+/// Reads hours.minutes, in which 0.30 is half an hour; 0 for a cell that is no length.
+Micros period_in(Cell cell) {
+  constexpr std::int64_t most_hours = 1'000'000;
+  if (!cell.is_plain_number() || cell.payload() <= 0) return 0;
+  const std::int64_t unit = powers_of_ten[cell.scale()];
+  const auto minutes = static_cast<std::int64_t>(Int128{cell.payload() % unit} * 100 / unit);
+  return (std::min(cell.payload() / unit, most_hours) * 60 + minutes) * micros_per_minute;
+}
+
 bool covers(const Aggregates& aggregates, const Aggregate& aggregate, std::uint64_t count,
             Micros length, std::size_t stations) {
   if (count == 0 || aggregates.min_coverage == 0) return count > 0;
@@ -228,7 +237,9 @@ void Folder::enter(Slice& slice) {
   for (std::size_t i = 0; i < aggregates_.list.size(); ++i) {
     const Aggregate& aggregate = aggregates_.list[i];
     if (aggregate.test) aggregate.test->test(slice, slice.size(), matches_[i]);
-    if (aggregate.function == Function::sum && aggregate.period > 0) check_overlap(i);
+    if (aggregate.function == Function::sum && (aggregate.period > 0 || aggregate.own_period)) {
+      check_overlap(i);
+    }
   }
 }
 
@@ -236,7 +247,7 @@ void Folder::check_overlap(std::size_t aggregate) {
   const Aggregate& sum = aggregates_.list[aggregate];
   // A tenth is allowed for loggers that drift, and for a day on which the clocks change.
   const Micros least = sum.period - sum.period / 10;
-  if (sum.period <= aggregates_.step) {
+  if (!sum.own_period && sum.period <= aggregates_.step) {
     const TimeRange span = slice_->span();
     const auto intervals = static_cast<Micros>(slice_->size() - 1);
     if (intervals == 0 || (span.last.micros() - span.first.micros()) / intervals >= sum.period)
@@ -244,6 +255,7 @@ void Folder::check_overlap(std::size_t aggregate) {
   }
   const CellSpan cells = slice_->field(sum.term);
   const std::span<const Time> times = slice_->times();
+  const CellSpan periods = sum.own_period ? slice_->field(*sum.own_period) : cells;
   std::string keys;
   Time* previous = nullptr;
   for (std::size_t row = 0; row < times.size(); ++row) {
@@ -254,9 +266,21 @@ void Folder::check_overlap(std::size_t aggregate) {
       previous = &series->second[aggregate];
     }
     const Time before = std::exchange(*previous, times[row]);
-    if (times[row].micros() - before.micros() >= least) continue;
+    const Micros apart = times[row].micros() - before.micros();
+    // A tenth of a row's own period could hide whole shorter ones, so it is allowed only seconds.
+    const Micros own = sum.own_period ? period_in(periods[row]) : 0;
+    if (apart >= (own > 0 ? own - micros_per_minute / 2 : least)) continue;
     const std::string& name = plan_.terms[sum.term].field.name;
     const Zone& zone = plan_.calendar.zone();
+    if (own > 0) {
+      throw Error(Fault::usage,
+                  fmt::format("{} cannot be summed, since its periods overlap: station {} has a "
+                              "value at {}, and one at {} that covers {}",
+                              in_quotes(name), in_quotes(plan_.dataset.stations->id(station_)),
+                              format_time(before, zone), format_time(times[row], zone),
+                              format_duration(own)),
+                  "Sum the rows of one period, as in --where INTV=1.");
+    }
     throw Error(
         Fault::usage,
         fmt::format("{} cannot be summed, since its periods overlap: each value covers {}, "

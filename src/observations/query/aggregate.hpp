@@ -32,6 +32,8 @@ struct Aggregate {
   std::optional<Condition> test;  ///< Of count_matches.
   bool is_total = false;          ///< Counted over (start, end].
   Micros period = 0;              ///< What each value of a total covers, if known.
+  /// The term that gives each row its own period, in hours.minutes: SL 323's INTV beside DRP.
+  std::optional<std::size_t> own_period;
 };
 
 /// What `--agg` and `--min-coverage` ask for.

@@ -79,6 +79,9 @@ class Parser {
     if (const Element* element = element_of(aggregate)) {
       aggregate.is_total = element->kind == ElementKind::total;
       aggregate.period = aggregate.is_total ? element->period : 0;
+      if (aggregate.function == Function::sum && lower_case(element->name) == "drp") {
+        aggregate.own_period = interval_term();
+      }
     }
     const bool is_count =
         aggregate.function == Function::count || aggregate.function == Function::count_rows;
@@ -106,6 +109,15 @@ class Parser {
   static bool is_one_name(Words words) {
     words.take();
     return words.skip(")") || words.peek().kind == Word::end;
+  }
+
+  std::optional<std::size_t> interval_term() {
+    const Definition& definition = plan_.definition();
+    const auto is_interval = [](const Key& key) { return lower_case(key.name) == "intv"; };
+    if (!definition.find_element("INTV") && std::ranges::none_of(definition.keys, is_interval)) {
+      return std::nullopt;
+    }
+    return plan_.term("INTV");
   }
 
   const Element* element_of(const Aggregate& aggregate) const {
@@ -195,6 +207,7 @@ Aggregates::Aggregates(RowPlan& plan, const Options& options) {
   if (const auto text = options.text("min-coverage")) min_coverage = parse_coverage(trimmed(*text));
   if (min_coverage > 0 || std::ranges::any_of(list, &Aggregate::period)) step = usual_step(plan);
   if (min_coverage > 0 && step == 0) throw_no_step(plan.dataset, "--min-coverage");
+  if (min_coverage > 0) plan.drop_emptied_names();
 }
 
 }  // namespace hymet

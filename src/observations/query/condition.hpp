@@ -74,6 +74,9 @@ struct Scope {
   std::function<std::pair<std::size_t, FieldType>(std::string_view name)> find;
   Calendar& calendar;
   std::uint64_t max_nesting;
+  /// If set, the texts that a field may hold when it is said to equal `text`: at least one. Throws
+  /// for a text that must be a slip.
+  std::function<std::vector<std::string>(std::size_t place, const std::string& text)> spellings;
 };
 
 /// Reads as many words as make a condition.

@@ -112,7 +112,14 @@ class Parser {
     } else {
       compare_with_value(test, words_.take().spelling);
     }
-    return test;
+    const bool tests_equality = outcomes == if_equal || outcomes == (if_less | if_greater);
+    const auto* text = std::get_if<std::string>(&test.operand);
+    if (text == nullptr || !tests_equality || !scope_.spellings) return test;
+    std::vector<Condition> parts;
+    for (std::string& spelling : scope_.spellings(place_, *text)) {
+      parts.emplace_back(test).operand = std::move(spelling);
+    }
+    return joined(outcomes == if_equal ? Condition::any : Condition::all, std::move(parts));
   }
 
   void compare_with_value(Condition& test, const std::string& value) {

@@ -1,11 +1,12 @@
 #include "observations/query/row_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "core/time_text.hpp"
 
 namespace hymet {
 namespace {
@@ -15,8 +16,34 @@ constexpr std::string_view state_suffix = "_state";
 std::optional<AsOf> parse_as_of(const Table& table, const Dataset& dataset,
                                 const Options& options) {
   const auto text = options.text("as-of");
-  return text ? std::optional(parse_moment_of_writing(table, dataset, "as-of", trimmed(*text)))
-              : std::nullopt;
+  if (!text) return std::nullopt;
+  const AsOf as_of = parse_moment_of_writing(table, dataset, "as-of", trimmed(*text));
+  if (as_of.revision > 0 || parse_count(trimmed(*text)) == 0U) return as_of;
+  const Time first = Time::instant(table.log(dataset, 0, 1).at(0).stamp.time);
+  throw Error(
+      Fault::usage,
+      fmt::format("--as-of {} is a time of writing, and {} was first written at {}",
+                  in_quotes(*text), dataset.name, format_time(first, zone_of(*dataset.definition))),
+      "To choose by the time of observation, use --at.");
+}
+
+/// Whether any run of a selection passes a test.
+bool any_run(const Table& table, const Dataset& dataset, const Selection& selection,
+             std::function<bool(Run&)> test) {
+  struct Finder final : RunVisitor {
+    std::function<bool(Run&)> test;
+    bool found = false;
+
+    Next visit(Run& run) override {
+      found = found || test(run);
+      return found ? Next::pause : Next::more;
+    }
+  };
+  Finder finder;
+  finder.test = std::move(test);
+  for (ScanPosition position; !finder.found && table.scan(dataset, selection, position, finder);) {
+  }
+  return finder.found;
 }
 
 Zone parse_zone(const Definition& definition, const Options& options) {
@@ -72,9 +99,10 @@ RowPlan::RowPlan(const ReadContext& context, Dataset source, const Options& opti
 void RowPlan::parse_quality(const Options& options) {
   for (const std::string& text : options.list("quality")) {
     const auto code = parse_count(text);
-    if (!code || *code >= trusted_.size()) {
+    if (!code || *code >= trusted_.size() || (text.size() > 1 && text[0] == '0')) {
       throw Error(Fault::usage, fmt::format("--quality {} is not a quality code", in_quotes(text)),
-                  "List the codes to keep, such as 0,3,4.");
+                  code ? fmt::format("Did you mean {}?", fmt::join(text, ","))
+                       : "List the codes to keep, such as 0,3,4.");
     }
     trusted_.set(*code);
   }
@@ -152,7 +180,53 @@ Scope RowPlan::scope() {
     const std::size_t found = term(name);
     return std::pair(found, terms[found].field.type);
   };
-  return {find, calendar, max_nesting};
+  return {find, calendar, max_nesting, [this](std::size_t place, const std::string& text) {
+            return spellings(terms[place], text);
+          }};
+}
+
+std::vector<std::string> RowPlan::spellings(const Term& term, const std::string& text) const {
+  std::vector<std::string> texts;
+  if (term.kind == Term::state) check_state(term, text);
+  if (term.kind == Term::station) {
+    for (const StationNumber number : whereabouts.named({text})) {
+      texts.push_back(dataset.stations->id(number));
+    }
+  }
+  if (texts.empty()) texts.push_back(text);
+  return texts;
+}
+
+// Any text may be a note. One is taken for a slip if it is near a state's name, too long for a
+// flag, and in no row.
+void RowPlan::check_state(const Term& term, const std::string& text) const {
+  if (text.size() < 3 || state_named(text)) return;
+  std::vector<std::string> names;
+  for (const auto tag :
+       {Cell::trace, Cell::missing, Cell::not_observed, Cell::calm, Cell::variable}) {
+    names.emplace_back(state_of(Cell(tag), {}));
+  }
+  std::string remedy = suggest(text, names);
+  if (!remedy.starts_with("Did you mean")) return;
+  const auto has_note = [&](Run& run) {
+    if (Summary summary; run.summarise(0, summary)) return false;
+    std::vector<Cell> cells(run.size());
+    run.read(0, 0, cells);
+    return std::ranges::any_of(cells,
+                               [&](Cell cell) { return state_of(cell, run.texts()) == text; });
+  };
+  const Selection all{revision, dataset.stations->in_id_order(), {}, {element_column(term.place)}};
+  if (any_run(table, dataset, all, has_note)) return;
+  throw Error(Fault::not_found,
+              fmt::format("{} is never {}", in_quotes(term.field.name), in_quotes(text)),
+              std::move(remedy));
+}
+
+void RowPlan::drop_emptied_names() {
+  std::erase_if(stations, [this](StationNumber number) {
+    return whereabouts.is_second_name(number) &&
+           !any_run(table, dataset, {revision, {&number, 1}}, [](Run&) { return true; });
+  });
 }
 
 std::vector<std::size_t> RowPlan::element_terms(const Options& options) {

@@ -37,6 +37,9 @@ struct RowPlan {
   /// For conditions on rows.
   Scope scope();
 
+  /// Takes from `stations` the names that a join has emptied, for reads that expect rows of each.
+  void drop_emptied_names();
+
   /// The terms of `--elements`, or else of every element that existed at the revision.
   std::vector<std::size_t> element_terms(const Options& options);
   /// Whether an element has a `NAME_state` column.
@@ -71,6 +74,8 @@ struct RowPlan {
 
  private:
   void parse_quality(const Options& options);
+  std::vector<std::string> spellings(const Term& term, const std::string& text) const;
+  void check_state(const Term& term, const std::string& text) const;
   std::size_t column(ColumnId id);
   Term make_term(Term::Kind kind, std::size_t place);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "observations/history/join.hpp"
 #include "observations/table.hpp"
 
 namespace hymet {
@@ -28,28 +29,30 @@ void Whereabouts::need_attributes() {
   for (const std::string& id : list_.ids()) by_number_.push_back(directory().find(id));
 }
 
-std::vector<StationNumber> Whereabouts::named(const std::vector<std::string>& names) {
+std::vector<StationNumber> Whereabouts::named(const std::vector<std::string>& names) const {
   std::vector<StationNumber> numbers;
-  const auto add = [&](const std::string& id) {
-    const auto number = list_.find(id);
-    if (number) numbers.push_back(*number);
-    return number.has_value();
-  };
   for (const std::string& name : names) {
-    if (add(name)) continue;
-    const Station* station = directory().find(name);
-    if (station == nullptr) {
+    // Today's names, whatever the moment of the read: they were always one station.
+    std::vector<std::string> ids = stations_.names_of(name);
+    if (ids.empty() && !list_.find(name)) {
       throw Error(Fault::not_found,
                   fmt::format("unknown station {} in {}", in_quotes(name), dataset_name_),
                   suggest(name, list_.ids()));
     }
-    add(station->id);
-    for (const std::string& alias : station->aliases) add(alias);
+    if (ids.empty()) ids.push_back(name);
+    for (const std::string& id : ids) {
+      if (const auto number = list_.find(id)) numbers.push_back(*number);
+    }
   }
   std::ranges::sort(numbers, {},
                     [this](StationNumber n) -> const std::string& { return list_.id(n); });
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
   return numbers;
+}
+
+bool Whereabouts::is_second_name(StationNumber number) {
+  const Station* station = directory().find(list_.id(number));
+  return station != nullptr && kept_name(list_, *station) != number;
 }
 
 std::vector<StationNumber> Whereabouts::choose(const Options& options, bool own_positions) {

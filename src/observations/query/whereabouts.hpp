@@ -19,6 +19,10 @@ class Whereabouts {
   /// Reads `--station` and the station filter, and gives the stations that may have chosen rows, in
   /// order of id. With `own_positions`, the box is left for box_holds().
   std::vector<StationNumber> choose(const Options& options, bool own_positions);
+  /// The dataset's numbers for every name of these stations, in order of id. An unknown one throws.
+  std::vector<StationNumber> named(const std::vector<std::string>& names) const;
+  /// Whether the station's rows belong under another of its names.
+  bool is_second_name(StationNumber number);
   /// Makes find() work.
   void need_attributes();
 
@@ -37,7 +41,6 @@ class Whereabouts {
 
  private:
   const StationDirectory& directory();
-  std::vector<StationNumber> named(const std::vector<std::string>& names);
 
   const Stations& stations_;
   const StationList& list_;
