@@ -5,13 +5,16 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+set(HYMET_VERSION_DEFINITION HYMET_VERSION="${PROJECT_VERSION}")
+
 option(HYMET_TESTS "Build the C++ tests" ON)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layer.cmake)
 
-foreach(layer core formats catalog observations archive service http cli backends/embedded app)
+foreach(layer core formats catalog cache net observations archive service http cli
+              backends/embedded backends/redis backends/sql app)
   add_subdirectory(src/${layer})
 endforeach()
 

@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include "app/config.hpp"
+#include "app/parts.hpp"
 #include "archive/pack_writer.hpp"
 #include "backends/embedded/database.hpp"
+#include "backends/embedded/entry_folder.hpp"
 #include "backends/embedded/lmdb_catalog.hpp"
 #include "backends/embedded/lmdb_table.hpp"
 #include "backends/embedded/pack_folder.hpp"
+#include "cache/cache.hpp"
 #include "core/error.hpp"
 #include "core/file.hpp"
 #include "core/text.hpp"
@@ -35,6 +38,13 @@ std::unique_ptr<Store> open_store(const std::filesystem::path& folder, Opening o
   store->stations = std::make_unique<Stations>(*store->catalog);
   store->packs = std::make_unique<PackFolder>(folder / "packs");
   store->pack_writer = std::make_shared<PackWriter>(*store->catalog, *store->packs);
+  store->identity = database->identity();
+  const Config& config = store->config;
+  store->cache = std::make_shared<Cache>(
+      config.cache, clock, config.redis ? open_redis(*config.redis) : nullptr,
+      std::make_unique<EntryFolder>(folder / "results", config.cache.disk_bytes));
+  store->sources = open_sources(*store);
+  store->models = open_models(*store);
   return store;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The seam under stations, tokens and file entries: ordered keys, changed in atomic commits.
+// The seam under stations, tokens, tags and file entries: ordered keys, changed in atomic commits.
 //
 // - A commit is whole or absent, and durable once write() returns.
 // - A read sees one commit, no older than the last that was acknowledged to anyone.
@@ -18,7 +18,7 @@
 namespace hymet {
 
 /// Each space has its own keys and revisions. The numbers are stored.
-enum class Space : std::uint8_t { files = 0, stations = 1, tokens = 2 };
+enum class Space : std::uint8_t { files = 0, stations = 1, tokens = 2, tags = 3 };
 
 /// One space at one commit. The views that it gives end with it, or at the next change.
 class CatalogView {

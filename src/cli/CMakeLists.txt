@@ -1,2 +1,2 @@
 hymet_layer(cli USES service http)
-set_source_files_properties(dispatch.cpp PROPERTIES COMPILE_DEFINITIONS HYMET_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(dispatch.cpp PROPERTIES COMPILE_DEFINITIONS ${HYMET_VERSION_DEFINITION})

@@ -14,6 +14,9 @@ void add_history_commands(std::vector<Command>& commands);
 void add_dataset_commands(std::vector<Command>& commands);
 void add_station_commands(std::vector<Command>& commands);
 void add_file_commands(std::vector<Command>& commands);
+void add_source_commands(std::vector<Command>& commands);
+void add_model_commands(std::vector<Command>& commands);
+void add_invalidate_command(std::vector<Command>& commands);
 void add_serve_commands(std::vector<Command>& commands);
 void add_token_commands(std::vector<Command>& commands);
 

@@ -19,6 +19,8 @@ constexpr int wrong_usage = 2;
 const std::map<std::string_view, std::string> group_summaries{
     {"dataset", "List, describe, change or drop datasets"},
     {"files", "Archive, find and fetch files"},
+    {"model", "List and run models"},
+    {"source", "List and try SQL sources"},
     {"stations", "Load and list stations"},
     {"token", "Create, list and revoke access tokens for HTTP"},
 };

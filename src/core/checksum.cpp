@@ -18,6 +18,11 @@ std::uint32_t checksum(std::string_view bytes) {
   return static_cast<std::uint32_t>(XXH3_64bits(bytes.data(), bytes.size()));
 }
 
+std::string digest_of(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return {reinterpret_cast<const char*>(&hash), sizeof hash};
+}
+
 void seal(std::string& bytes, std::size_t start) {
   put_fixed(bytes, checksum(std::string_view(bytes).substr(start)));
 }

@@ -20,6 +20,9 @@ struct Limits {
   std::uint64_t queued_write_bytes = 1U << 30;
   std::uint64_t header_seconds = 30;
   std::uint64_t idle_seconds = 300;
+  std::uint64_t sql_seconds = 600;
+  std::uint64_t model_seconds = 6 * 3600;
+  std::uint64_t model_request_bytes = 256U << 20;
 };
 
 }  // namespace hymet

@@ -9,9 +9,7 @@
 #include <cstring>
 #include <vector>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
+#include "core/checksum.hpp"
 #include "core/error.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
@@ -127,11 +125,6 @@ ByteSource ByteSource::decoded(const std::string& encoding,
   result.file_ = file;
   if (file) result.size_ = file->size();
   return result;
-}
-
-std::string digest_of(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return {reinterpret_cast<const char*>(&hash), sizeof hash};
 }
 
 void throw_over_limit(std::string_view what, std::string_view limit, std::uint64_t most) {

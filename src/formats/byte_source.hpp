@@ -51,9 +51,6 @@ class ByteSource {
   std::shared_ptr<const File> file_;
 };
 
-/// XXH3-128.
-std::string digest_of(std::string_view bytes);
-
 /// Throws Fault::too_large, as in "`what` is over the limit `limit` (`most`)".
 [[noreturn]] void throw_over_limit(std::string_view what, std::string_view limit,
                                    std::uint64_t most);

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "formats/listing.hpp"
 #include "http/problem.hpp"
+#include "http/proxy/proxy.hpp"
 #include "http/routes/route.hpp"
 #include "http/url.hpp"
 
@@ -42,6 +43,9 @@ const std::vector<Route>& all_routes() {
     add_dataset_routes(all);
     add_station_routes(all);
     add_file_routes(all);
+    add_source_routes(all);
+    add_model_routes(all);
+    add_invalidate_route(all);
     return all;
   }();
   return routes;
@@ -110,13 +114,21 @@ void refuse_body(const Request& request) {
   throw Error(Fault::usage, "this route takes no body", "Give its parameters in the URL's query.");
 }
 
+Response with_cache_status(const Route& route, Response response) {
+  if (route.method == "GET" && !response.fields.find("Cache-Status")) {
+    response.fields.add("Cache-Status", "hymet; fwd=bypass");
+  }
+  return response;
+}
+
 class Api {
  public:
   Api(Store& store, const Binding& binding)
       : store_(store),
         guard_(store, binding),
         queries_(store.config.limits.running_queries),
-        writes_(store.config.limits) {}
+        writes_(store.config.limits),
+        proxy_(make_proxy(store, guard_, writes_)) {}
 
   Response answer(const Request& request) {
     const std::string_view method =
@@ -124,8 +136,9 @@ class Api {
     for (const Route& route : all_routes()) {
       if (route.method != method) continue;
       if (const auto name = match(route.pattern, request.path))
-        return follow(route, request, *name);
+        return with_cache_status(route, follow(route, request, *name));
     }
+    if (auto response = proxy_(request)) return std::move(*response);
     guard_.admit(request, Access::anyone);
     refuse_route(request);
   }
@@ -138,13 +151,14 @@ class Api {
               store_,
               writes_,
               percent_decoded(name),
-              parse_query(request.query, route.parameters),
+              route.reads_own_query ? Options() : parse_query(request.query, route.parameters),
               std::move(user)};
     if (route.cost != Cost::query) return route.answer(call);
 
     // A query holds its memory, and so its turn, until its last piece has been produced.
     Budget::Share turn = queries_.wait_for(1);
     Response response = route.answer(call);
+    if (!response.body) return response;
     response.body = make_stream([turn = std::move(turn), body = std::move(response.body)](
                                     std::string& out) { return body->read(out); });
     return response;
@@ -154,6 +168,7 @@ class Api {
   Guard guard_;
   Budget queries_;
   WriteQueue writes_;
+  ProxyHandler proxy_;
 };
 
 }  // namespace

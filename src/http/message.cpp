@@ -13,6 +13,8 @@ std::string_view reason_phrase(Status status) {
       // clang-format off
     case Status::ok:                     return "OK";
     case Status::created:                return "Created";
+    case Status::accepted:               return "Accepted";
+    case Status::no_content:             return "No Content";
     case Status::partial_content:        return "Partial Content";
     case Status::not_modified:           return "Not Modified";
     case Status::bad_request:            return "Bad Request";
@@ -31,6 +33,8 @@ std::string_view reason_phrase(Status status) {
     case Status::header_too_large:       return "Request Header Fields Too Large";
     case Status::internal_error:         return "Internal Server Error";
     case Status::not_implemented:        return "Not Implemented";
+    case Status::bad_gateway:            return "Bad Gateway";
+    case Status::gateway_timeout:        return "Gateway Timeout";
     case Status::unavailable:            return "Service Unavailable";
     case Status::insufficient_storage:   return "Insufficient Storage";
       // clang-format on

@@ -16,6 +16,8 @@ namespace hymet::http {
 enum class Status : std::uint16_t {
   ok = 200,
   created = 201,
+  accepted = 202,
+  no_content = 204,
   partial_content = 206,
   not_modified = 304,
   bad_request = 400,
@@ -34,7 +36,9 @@ enum class Status : std::uint16_t {
   header_too_large = 431,
   internal_error = 500,
   not_implemented = 501,
+  bad_gateway = 502,
   unavailable = 503,
+  gateway_timeout = 504,
   insufficient_storage = 507,
 };
 
@@ -72,6 +76,8 @@ struct Response {
   std::unique_ptr<Stream> body;  ///< May be null.
   /// The body's length, if it is known beforehand.
   std::optional<std::uint64_t> length;
+  /// If not null, the body starts with this, which is sent without being copied.
+  std::shared_ptr<const std::string> start;
 };
 
 Response make_response(Status status, std::string_view media_type, std::unique_ptr<Stream> body);

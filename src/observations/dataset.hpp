@@ -78,10 +78,12 @@ struct Dataset {
   std::uint32_t id = 0;  ///< Survives a rename, and is never used again after a drop.
   Stamp stamp;
   std::shared_ptr<const Definition> definition;
+  std::string definition_id;  ///< That of the commit which last changed the definition.
   std::shared_ptr<const StationList> stations;
   std::uint64_t rows = 0;
   /// Covers every row that it has ever had.
   TimeRange span = TimeRange::none();
+  Micros grain = micros_per_day;  ///< Divides every one of those rows' times.
   bool has_dates = false;
   bool has_instants = false;
 };

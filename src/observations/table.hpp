@@ -77,6 +77,10 @@ class Table {
                         ScanPosition& position,
                         const std::function<bool(const Batch&)>& visit) const = 0;
 
+  /// The id of a commit, at `revision` or before, since which nothing within `times` has changed up
+  /// to `revision`; empty if nothing was ever there. Writes to other days seldom change it.
+  virtual std::string newest(const Dataset& dataset, Revision revision, TimeRange times) const = 0;
+
   /// The log entries after `after`, up to and including `last`.
   virtual std::vector<Commit> log(const Dataset& dataset, Revision after, Revision last) const = 0;
   /// The newest revision that loaded a source with this fingerprint's identity.

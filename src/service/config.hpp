@@ -1,10 +1,16 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "archive/rule.hpp"
+#include "cache/config.hpp"
 #include "core/limits.hpp"
+#include "service/models/config.hpp"
+#include "service/proxy/config.hpp"
+#include "service/redis_config.hpp"
+#include "service/sources/config.hpp"
 
 namespace hymet {
 
@@ -14,6 +20,11 @@ struct Config {
   Limits limits;
   /// Names that a server answers to, besides its own addresses.
   std::vector<std::string> hosts;
+  CacheConfig cache;
+  std::optional<RedisConfig> redis;
+  std::vector<SourceConfig> sources;
+  std::vector<ProxyConfig> proxies;
+  std::vector<ModelConfig> models;
 };
 
 }  // namespace hymet

@@ -12,7 +12,10 @@
 
 namespace hymet {
 
+class Cache;
+class Models;
 class PackWriter;
+class Sources;
 
 /// An open store: what the operations in this folder act on, and all that the command line and
 /// HTTP know of the back ends. Safe to share between threads. Open one for each process.
@@ -21,6 +24,8 @@ struct Store {
   /// For File::temporary(): private, and on the store's own disk.
   std::filesystem::path scratch;
   Config config;
+  /// Differs for each copy of the store, so that one restored from a backup shares no cache keys.
+  std::string identity;
   const Clock* clock = nullptr;
 
   // Later members may use earlier ones.
@@ -29,6 +34,9 @@ struct Store {
   std::unique_ptr<PackStore> packs;
   std::shared_ptr<PackWriter> pack_writer;
   std::unique_ptr<Table> table;
+  std::shared_ptr<Cache> cache;
+  std::shared_ptr<Sources> sources;
+  std::shared_ptr<Models> models;
 };
 
 /// Whether opening may create a store. Reads never do, so a mistyped path is an error.

@@ -1,2 +1,2 @@
 pkg_check_modules(lmdb REQUIRED IMPORTED_TARGET lmdb)
-hymet_layer(embedded USES observations archive LIBRARIES PkgConfig::lmdb)
+hymet_layer(embedded USES observations archive cache LIBRARIES PkgConfig::lmdb)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <lmdb.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -19,8 +20,8 @@ namespace hymet {
 namespace {
 
 constexpr std::array<const char*, shelf_count> shelf_names{
-    "meta",    "catalog",   "datasets", "definitions", "stations", "log",
-    "sources", "directory", "tiles",    "unpublished", "tail",     "tail_sizes"};
+    "meta",      "catalog", "datasets",    "definitions", "stations",   "log",    "sources",
+    "directory", "tiles",   "unpublished", "tail",        "tail_sizes", "touches"};
 
 const char* name_of(Shelf shelf) { return shelf_names.at(static_cast<std::size_t>(shelf)); }
 
@@ -216,6 +217,14 @@ bool Database::open_shelves(unsigned flags) {
   if (flags != MDB_RDONLY) put_number(transaction, "format", format_version);
   transaction.commit();
   return true;
+}
+
+std::string Database::identity() const {
+  struct statx status{};
+  if (statx(AT_FDCWD, (folder_ / "data.mdb").c_str(), 0, STATX_INO | STATX_BTIME, &status) != 0) {
+    throw_system_error(errno, "open the store");
+  }
+  return fmt::format("{} {}.{}", status.stx_ino, status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
 }
 
 Transaction Database::read() const { return {*this, MDB_RDONLY}; }

@@ -35,8 +35,9 @@ enum class Shelf : std::uint8_t {
   unpublished,
   tail,
   tail_sizes,
+  touches,
 };
-inline constexpr std::size_t shelf_count = 12;
+inline constexpr std::size_t shelf_count = 13;
 
 class Database;
 
@@ -118,6 +119,8 @@ class Database {
   ~Database();
 
   const std::filesystem::path& folder() const { return folder_; }
+  /// Differs for each copy of the folder.
+  std::string identity() const;
 
   Transaction read() const;
 

@@ -55,6 +55,8 @@ Head Heads::parse(const Transaction& transaction, std::string_view name, ByteRea
   dataset.span = {Time::from_key(in.signed_varint()), Time::from_key(in.signed_varint())};
   dataset.has_dates = in.varint() != 0;
   dataset.has_instants = in.varint() != 0;
+  dataset.grain = in.signed_varint();
+  dataset.definition_id = head.definition_stamp.id;
 
   const std::scoped_lock lock(mutex_);
   Head& known = parsed_[dataset.id];
@@ -83,6 +85,7 @@ void Heads::put(Transaction& transaction, const Head& head) {
   put_signed(value, dataset.span.last.key());
   put_varint(value, dataset.has_dates ? 1 : 0);
   put_varint(value, dataset.has_instants ? 1 : 0);
+  put_signed(value, dataset.grain);
   transaction.put_sealed(Shelf::datasets, dataset.name, std::move(value));
 }
 

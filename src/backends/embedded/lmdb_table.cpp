@@ -11,6 +11,7 @@
 #include "backends/embedded/scan.hpp"
 #include "backends/embedded/small_commit.hpp"
 #include "backends/embedded/tile_directory.hpp"
+#include "backends/embedded/touches.hpp"
 
 namespace hymet {
 namespace {
@@ -81,7 +82,7 @@ void LmdbTable::drop(const Dataset& dataset) {
     transaction.erase(Shelf::datasets, dataset.name);
     erase_tiles(transaction, dataset.id);
     for (const Shelf shelf : {Shelf::definitions, Shelf::stations, Shelf::log, Shelf::sources,
-                              Shelf::tail, Shelf::tail_sizes}) {
+                              Shelf::tail, Shelf::tail_sizes, Shelf::touches}) {
       transaction.erase_prefix(shelf, ordered_key(dataset.id));
     }
   });
@@ -100,6 +101,15 @@ bool LmdbTable::versions(const Dataset& dataset, const Selection& selection, Rev
   const Transaction transaction = database_->read();
   check_not_dropped(transaction, dataset);
   return scan_versions(transaction, dataset, selection, changed_after, position, visit);
+}
+
+std::string LmdbTable::newest(const Dataset& dataset, Revision revision, TimeRange times) const {
+  if (times.empty() || revision == 0) return {};
+  const Transaction transaction = database_->read();
+  check_not_dropped(transaction, dataset);
+  Stamp touch = newest_touch(transaction, dataset.id, times);
+  if (touch.revision <= revision) return std::move(touch.id);
+  return read_log(transaction, dataset, revision - 1, revision).at(0).stamp.id;
 }
 
 std::vector<Commit> LmdbTable::log(const Dataset& dataset, Revision after, Revision last) const {

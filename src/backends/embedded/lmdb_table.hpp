@@ -26,6 +26,7 @@ class LmdbTable final : public Table {
                 ScanPosition& position,
                 const std::function<bool(const Batch&)>& visit) const override;
 
+  std::string newest(const Dataset& dataset, Revision revision, TimeRange times) const override;
   std::vector<Commit> log(const Dataset& dataset, Revision after, Revision last) const override;
   std::optional<Revision> loaded_at(const Dataset& dataset,
                                     std::string_view fingerprint) const override;

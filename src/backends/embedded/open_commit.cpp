@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "backends/embedded/block.hpp"
 #include "backends/embedded/lmdb_catalog.hpp"
+#include "backends/embedded/touches.hpp"
 
 namespace hymet {
 namespace {
@@ -77,6 +79,8 @@ void OpenCommit::record(Commit& commit, const Effect& effect) {
   }
   dataset.rows += effect.tally.new_rows - effect.tally.removed_rows;
   dataset.span.include(effect.touched);
+  dataset.grain = std::gcd(dataset.grain, effect.grain);
+  record_touches(transaction_, dataset.id, effect.days, dataset.stamp);
   dataset.has_dates = dataset.has_dates || effect.has_dates;
   dataset.has_instants = dataset.has_instants || effect.has_instants;
   Heads::put(transaction_, head_);

@@ -1,6 +1,8 @@
 #include "service/datasets.hpp"
 
+#include "http/caching.hpp"
 #include "http/routes/route.hpp"
+#include "service/cached_reads.hpp"
 #include "service/history.hpp"
 
 namespace hymet::http {
@@ -14,6 +16,15 @@ Response list(Call& call) {
 }
 
 Response show(Call& call) { return respond(show_dataset(call.store, call.name)); }
+
+template <DatasetRead Read>
+Response answer_read(Call& call) {
+  const std::string_view kind =
+      std::string_view(call.request.path).substr(call.request.path.rfind('/'));
+  return answer_cached(
+      call.request, *call.store.cache,
+      cacheable_read(call.store, kind, Read, call.name, call.options, Format::json));
+}
 
 Response set(Call& call) {
   return respond(set_dataset(call.store, call.name, call.options, call.user));

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "core/options.hpp"
-#include "formats/listing.hpp"
 #include "http/guard.hpp"
 #include "http/message.hpp"
 #include "http/upload.hpp"
@@ -37,6 +36,8 @@ struct Route {
   std::vector<OptionSpec> parameters;
   Response (*answer)(Call&);
   Cost cost = Cost::slight;
+  /// For a route whose parameters depend on its name: Call::options is left empty.
+  bool reads_own_query = false;
 };
 
 inline std::vector<OptionSpec> specs(std::span<const OptionSpec> options) {
@@ -52,16 +53,13 @@ inline Response respond(Reply reply) {
 
 inline Response respond(Report report) { return json_response(Status::ok, std::move(report.json)); }
 
-/// Answers with a read of the dataset that the path names.
-template <auto Read>
-Response answer_read(Call& call) {
-  return respond(Read(call.store, call.name, call.options, Format::json));
-}
-
 // Each adds the routes of the file with its name.
 void add_row_routes(std::vector<Route>& routes);
 void add_dataset_routes(std::vector<Route>& routes);
 void add_station_routes(std::vector<Route>& routes);
 void add_file_routes(std::vector<Route>& routes);
+void add_source_routes(std::vector<Route>& routes);
+void add_model_routes(std::vector<Route>& routes);
+void add_invalidate_route(std::vector<Route>& routes);
 
 }  // namespace hymet::http

@@ -1,4 +1,6 @@
+#include "http/caching.hpp"
 #include "http/routes/route.hpp"
+#include "service/cached_reads.hpp"
 #include "service/gaps.hpp"
 #include "service/load.hpp"
 #include "service/query.hpp"
@@ -8,6 +10,15 @@ namespace {
 
 constexpr OptionSpec file_name_option{"file-name", "NAME",
                                       "What history calls the body; a mark in it is read"};
+
+Response read_rows(Call& call) {
+  auto [cacheable, ending] = cacheable_query(call.store, call.name, call.options, Format::json);
+  return answer_cached(call.request, *call.store.cache, std::move(cacheable), std::move(ending));
+}
+
+Response read_gaps(Call& call) {
+  return respond(gaps(call.store, call.name, call.options, Format::json));
+}
 
 Response load_rows(Call& call) {
   LoadInput input{call.options.text(file_name_option.name).value_or(std::string(body_name))};
@@ -30,11 +41,11 @@ void add_row_routes(std::vector<Route>& routes) {
   std::vector<OptionSpec> load_parameters = specs(load_options());
   load_parameters.push_back(file_name_option);
   routes.push_back({"GET", "/v1/datasets/{name}/rows", "Query rows, or aggregates of them",
-                    Access::read, query_options(), answer_read<query>, Cost::query});
+                    Access::read, query_options(), read_rows, Cost::query});
   routes.push_back({"POST", "/v1/datasets/{name}/rows", "Load the body", Access::write,
                     load_parameters, load_rows, Cost::upload});
   routes.push_back({"GET", "/v1/datasets/{name}/gaps", "List the times that stations missed",
-                    Access::read, gaps_options(), answer_read<gaps>, Cost::query});
+                    Access::read, gaps_options(), read_gaps, Cost::query});
 }
 
 }  // namespace hymet::http

@@ -42,7 +42,7 @@ class Delivery {
   Delivery(Response response, bool omits_body) : response_(std::move(response)) {
     if (omits_body && response_.length) return;
     produce();
-    if (!response_.body && !response_.length) response_.length = piece_.size();
+    if (!response_.body && !response_.length) response_.length = start().size() + piece_.size();
   }
 
   /// Returns whether the connection can be used again.
@@ -61,13 +61,16 @@ class Delivery {
     // The next piece is produced only once the client has taken this one.
     for (std::uint64_t sent = 0;; head.clear(), produce()) {
       const bool is_last = !response_.body;
-      check_length(sent += piece_.size(), is_last);
+      const std::size_t size = start().size() + piece_.size();
+      check_length(sent += size, is_last);
       std::string_view chunk_end;
-      if (is_chunked && !piece_.empty()) {
-        head += fmt::format("{:x}\r\n", piece_.size());
+      if (is_chunked && size != 0) {
+        head += fmt::format("{:x}\r\n", size);
         chunk_end = "\r\n";
       }
-      socket.send({head, piece_, chunk_end, is_chunked && is_last ? "0\r\n\r\n" : ""}, patience);
+      socket.send({head, start(), piece_, chunk_end, is_chunked && is_last ? "0\r\n\r\n" : ""},
+                  patience);
+      response_.start.reset();
       if (is_last) break;
     }
     if (ends_by_closing) socket.reset_on_close(false);
@@ -77,6 +80,8 @@ class Delivery {
   Status status() const { return response_.status; }
 
  private:
+  std::string_view start() const { return response_.start ? *response_.start : std::string_view(); }
+
   void produce() {
     constexpr std::size_t worth_a_write = 64 << 10;
     piece_.clear();

@@ -59,7 +59,7 @@ std::optional<std::size_t> Socket::receive(std::span<char> buffer, milliseconds 
 }
 
 void Socket::send(std::initializer_list<std::string_view> pieces, milliseconds patience) {
-  std::array<iovec, 4> parts{};
+  std::array<iovec, 5> parts{};
   std::size_t left = 0;
   msghdr message{.msg_iov = parts.data()};
   for (const std::string_view piece : pieces) {

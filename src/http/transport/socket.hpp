@@ -33,7 +33,7 @@ class Socket {
 
   /// The count of bytes received, or nothing if none came in time. Throws Disconnected at the end.
   std::optional<std::size_t> receive(std::span<char> buffer, milliseconds patience);
-  /// Sends up to four pieces as one. Throws Disconnected if the peer takes nothing for `patience`.
+  /// Sends up to five pieces as one. Throws Disconnected if the peer takes nothing for `patience`.
   void send(std::initializer_list<std::string_view> pieces, milliseconds patience);
 
   void stop_receiving() const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/bytes.hpp"
+#include "core/checksum.hpp"
 #include "observations/ingest/layout.hpp"
 
 namespace hymet {

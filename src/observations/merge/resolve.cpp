@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "core/words.hpp"
 #include "observations/merge/versions.hpp"
@@ -27,6 +29,15 @@ void mark_pending(Batch& rows) {
   };
   mark(rows.origins);
   for (Column& column : rows.columns) mark(column.origins);
+}
+
+void note_times(std::span<const Time> times, Effect& effect) {
+  std::optional<std::int64_t> last_day;
+  for (const Time time : times) {
+    const std::int64_t day = floor_divide(time.micros(), micros_per_day);
+    if (std::exchange(last_day, day) != day) effect.days.insert(day);
+    if (time.micros() % effect.grain != 0) effect.grain = std::gcd(effect.grain, time.micros());
+  }
 }
 
 /// Turns a batch of arrivals into the versions to record, in place.
@@ -180,6 +191,8 @@ class Resolver {
 Effect& Effect::operator+=(const Effect& other) {
   tally += other.tally;
   touched.include(other.touched);
+  days.insert(other.days.begin(), other.days.end());
+  grain = std::gcd(grain, other.grain);
   has_dates = has_dates || other.has_dates;
   has_instants = has_instants || other.has_instants;
   has_versions = has_versions || other.has_versions;
@@ -211,6 +224,7 @@ Batch resolve(Arrivals arrivals, const Batch& stored, const RebasedLoad& load, E
     sort_by_key(rows);
   }
   mark_pending(rows);
+  note_times(rows.times, effect);
   effect.has_versions = effect.has_versions || !rows.empty();
   return std::move(rows);
 }

@@ -12,6 +12,8 @@ namespace hymet {
 struct Effect {
   Tally tally;
   TimeRange touched = TimeRange::none();
+  std::set<std::int64_t> days;    ///< The UTC days for which it records versions.
+  Micros grain = micros_per_day;  ///< Divides all their times.
   bool has_dates = false;
   bool has_instants = false;
   bool has_versions = false;

@@ -42,6 +42,8 @@ struct Answer {
   std::size_t shown = 0;
   Revision revision = 0;
   Zone zone;
+  /// No row outside all of these affects it. They are all that it takes from the present time.
+  std::vector<Period> periods;
   std::size_t parts = 1;
   /// A source must not outlive the Answer that opened it, nor may that be moved meanwhile.
   std::function<std::unique_ptr<RowSource>(std::size_t part)> open;
@@ -94,8 +96,11 @@ Answer limited(Answer answer, std::uint64_t limit);
 Answer ordered(Answer answer, std::vector<SortField> order, std::optional<std::uint64_t> limit,
                const std::filesystem::path& scratch);
 
+/// Whether a text ends with TextRowWriter::footer().
+enum class Footer : std::uint8_t { written, omitted };
+
 /// Writes an answer as CSV or JSON, on several threads. The first piece is made at once, so that an
 /// error in it comes before any output.
-std::unique_ptr<Stream> text_stream(Answer answer, Format format);
+std::unique_ptr<Stream> text_stream(Answer answer, Format format, Footer footer = Footer::written);
 
 }  // namespace hymet

@@ -361,7 +361,10 @@ Answer grouped_rows(const SharedPlan& plan, GroupedQuery query) {
   const auto job = std::make_shared<Job>(Job{plan, std::move(query), answer.shown});
   const std::vector<Aggregate>& list = job->query.aggregates.list;
   for (std::size_t i = 0; i < list.size(); ++i) job->lanes.at(list[i].is_total).push_back(i);
-  if (has_windows) job->range = touched_windows(*plan, !job->lanes[1].empty());
+  if (has_windows) {
+    job->range = touched_windows(*plan, !job->lanes[1].empty());
+    answer.periods = {job->range.period(false), job->range.period(true)};
+  }
   job->fills_gaps = has_windows && plan->keys.empty() && !plan->where;
   answer.parts = parts->size();
   answer.open = [job, parts](std::size_t part) {

@@ -90,6 +90,7 @@ double rows_per_station(const RowPlan& plan) {
 
 Answer start_answer(const RowPlan& plan, std::span<const std::size_t> terms) {
   Answer answer{.shown = terms.size(), .revision = plan.revision, .zone = plan.calendar.zone()};
+  answer.periods = {plan.bounds.rows, plan.bounds.totals};
   for (const std::size_t term : terms) answer.fields.push_back(plan.terms[term].field);
   return answer;
 }

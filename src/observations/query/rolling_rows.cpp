@@ -60,6 +60,15 @@ struct Job {
   std::vector<std::span<const StationNumber>> parts;
 };
 
+/// The rows that the windows of those in `period` take.
+Period with_lead_in(Period period, Micros length) {
+  for (TimeRange* range : {&period.instants, &period.dates}) {
+    if (range->first == Time::earliest()) continue;
+    range->first = Time::instant(range->first.micros() - length + 1);
+  }
+  return period;
+}
+
 class RollingRows final : public RowSource {
  public:
   RollingRows(const Job& job, std::span<const StationNumber> stations)
@@ -69,12 +78,7 @@ class RollingRows final : public RowSource {
         folder_(plan_, job.aggregates),
         out_(job.aggregates.fields.size()),
         totals_(job.aggregates.list.size()) {
-    Period period = plan_.bounds.rows;
-    for (TimeRange* range : {&period.instants, &period.dates}) {
-      if (range->first == Time::earliest()) continue;
-      range->first = Time::instant(range->first.micros() - job.length + 1);
-    }
-    scan_.start(stations, period);
+    scan_.start(stations, with_lead_in(plan_.bounds.rows, job.length));
   }
 
   bool produce(RowSink& sink) override {
@@ -183,6 +187,7 @@ Answer rolling_rows(const SharedPlan& plan, Aggregates aggregates, std::vector<s
   Answer answer = start_answer(*plan, terms);
   for (const Field& field : aggregates.fields) answer.fields.push_back(field);
   answer.shown = answer.fields.size();
+  answer.periods.push_back(with_lead_in(plan->bounds.rows, length));
   const auto job = std::make_shared<const Job>(
       Job{plan, std::move(aggregates), std::move(terms), length, divide_stations(*plan, true)});
   answer.parts = job->parts.size();

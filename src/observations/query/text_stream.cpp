@@ -54,9 +54,10 @@ class PartWriter final : RowSink {
 
 class TextStream final : public Stream {
  public:
-  TextStream(Answer answer, Format format)
+  TextStream(Answer answer, Format format, Footer footer)
       : answer_(std::move(answer)),
         format_(format),
+        footer_(footer),
         first_piece_(TextRowWriter::header(format, std::span(answer_.fields).first(answer_.shown))),
         drops_comma_(format == Format::json),
         more_(write_piece(first_piece_)) {}
@@ -81,7 +82,7 @@ class TextStream final : public Stream {
       drops_comma_ = false;
     }
     if (!finished()) return true;
-    out += TextRowWriter::footer(format_, answer_.revision);
+    if (footer_ == Footer::written) out += TextRowWriter::footer(format_, answer_.revision);
     return false;
   }
 
@@ -113,6 +114,7 @@ class TextStream final : public Stream {
 
   Answer answer_;
   Format format_;
+  Footer footer_;
   std::size_t next_part_ = 0;
   std::deque<PartWriter> open_;
   std::vector<std::string> spare_;  ///< Used buffers: fresh ones would cost page faults.
@@ -123,8 +125,8 @@ class TextStream final : public Stream {
 
 }  // namespace
 
-std::unique_ptr<Stream> text_stream(Answer answer, Format format) {
-  return std::make_unique<TextStream>(std::move(answer), format);
+std::unique_ptr<Stream> text_stream(Answer answer, Format format, Footer footer) {
+  return std::make_unique<TextStream>(std::move(answer), format, footer);
 }
 
 }  // namespace hymet

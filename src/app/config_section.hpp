@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/time.hpp"
+
+namespace hymet {
+
+/// One table of hymet.toml. A mistake throws Fault::bad_input with the file and line. Messages
+/// never quote a value, which may be a secret.
+class ConfigSection {
+ public:
+  using Keys = std::vector<std::string>;
+
+  static ConfigSection read(const std::filesystem::path& path);
+
+  /// Refuses any key but these, suggesting the nearest.
+  const ConfigSection& only(const Keys& known) const;
+  bool has(std::string_view key) const;
+  /// Refuses the table if it lacks the key; `example` is a value for it.
+  void require(std::string_view key, std::string_view example) const;
+
+  /// `[key]`, `[[key]]`, and `[key.NAME]` for any names.
+  std::optional<ConfigSection> section(std::string_view key) const;
+  std::vector<ConfigSection> sections(std::string_view key) const;
+  std::vector<ConfigSection> named_sections(std::string_view key) const;
+  /// The NAME of such a section.
+  const std::string& name() const { return name_; }
+
+  /// Texts are never empty, and have each `${NAME}` replaced from the environment.
+  std::optional<std::string> text(std::string_view key) const;
+  std::vector<std::string> texts(std::string_view key) const;
+  /// As in "90s" or "0s".
+  std::optional<Micros> duration(std::string_view key) const;
+  std::optional<std::uint64_t> count(std::string_view key, std::uint64_t least = 1) const;
+  std::optional<bool> flag(std::string_view key) const;
+
+  /// Names the key's line, or else the table's.
+  [[noreturn]] void refuse(std::string_view key, std::string_view cause,
+                           std::string remedy = {}) const;
+
+ private:
+  struct Table;
+  ConfigSection(std::shared_ptr<const Table> table, std::string heading, std::string name = {})
+      : table_(std::move(table)), heading_(std::move(heading)), name_(std::move(name)) {}
+
+  std::shared_ptr<const Table> table_;
+  std::string heading_;
+  std::string name_;
+};
+
+}  // namespace hymet

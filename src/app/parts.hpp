@@ -1,0 +1,25 @@
+#pragma once
+
+// Each optional part's configuration and back end, defined in the file with its name.
+
+#include <memory>
+
+#include "app/config_section.hpp"
+#include "cache/shared_cache.hpp"
+#include "service/store.hpp"
+
+namespace hymet {
+
+RedisConfig read_redis(const ConfigSection& section);
+/// Connects only when it is first used.
+std::unique_ptr<SharedCache> open_redis(const RedisConfig& config);
+
+SourceConfig read_source(const ConfigSection& section);
+std::shared_ptr<Sources> open_sources(const Store& store);
+
+ProxyConfig read_proxy(const ConfigSection& section);
+
+ModelConfig read_model(const ConfigSection& section);
+std::shared_ptr<Models> open_models(const Store& store);
+
+}  // namespace hymet

@@ -1,0 +1,1 @@
+hymet_layer(redis USES service)

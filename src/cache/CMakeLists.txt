@@ -1,0 +1,1 @@
+hymet_layer(cache USES core LIBRARIES PkgConfig::SODIUM)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace hymet {
+
+struct ProxyConfig {
+  std::vector<std::string> tags;
+};
+
+}  // namespace hymet

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace hymet {
+
+struct RedisConfig {};
+
+}  // namespace hymet
