@@ -25,6 +25,8 @@ struct ModelConfig {
   bool cache = true;
   /// How many of its runs one server has going at once; 0 for one on each core.
   std::uint64_t runs_at_once = 0;
+  /// How many more may wait for their turn.
+  std::uint64_t queued_runs = 256;
 };
 
 }  // namespace hymet
