@@ -3,7 +3,7 @@
 BIN := .venv/bin
 CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: all demo test sanitize lint format bench clean test-programs
+.PHONY: all demo test sanitize lint format bench redis-up redis-down clean test-programs
 .NOTPARALLEL:
 
 all:
@@ -49,5 +49,13 @@ bench: all
 	@scripts/install bench
 	$(BIN)/python -m bench $(ARGS)
 
-clean:
+# deploy/redis on loopback, with its data in build/redis.
+redis-up:
+	@scripts/install redis
+	@scripts/redis_layout.py up
+
+redis-down:
+	@test ! -d build/redis || scripts/redis_layout.py down
+
+clean: redis-down
 	rm -rf build
