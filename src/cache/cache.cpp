@@ -14,10 +14,23 @@ namespace {
 using How = Served::How;
 
 constexpr Micros empty_lifetime = 10 * micros_per_second;
+constexpr std::size_t large_bytes = 2U << 20;
 
 Micros jittered(Micros max_age) {
   thread_local std::minstd_rand random(std::random_device{}());
   return max_age - std::uniform_int_distribution<Micros>(0, max_age / 5)(random);
+}
+
+/// What has been gathered of a body, and then the rest of it, if there is any.
+std::unique_ptr<Stream> resumed(std::shared_ptr<const Entry> start, std::unique_ptr<Stream> rest) {
+  constexpr std::size_t piece_bytes = 256 << 10;
+  return make_stream([start = std::move(start), rest = std::move(rest),
+                      sent = std::size_t{0}](std::string& out) mutable {
+    if (!start) return rest->read(out);
+    out.append(start->body, sent, piece_bytes);
+    if ((sent += piece_bytes) >= start->body.size()) start.reset();
+    return start || rest;
+  });
 }
 
 Served unkept(How how, Computed computed) { return {.how = how, .streamed = std::move(computed)}; }
@@ -34,7 +47,7 @@ class Cache::Charge {
 
   /// Counts the body as it is now, and returns the total.
   std::uint64_t update() {
-    const std::uint64_t bytes = entry.body.capacity();
+    const std::uint64_t bytes = entry.body.size();
     return total_ += bytes - std::exchange(bytes_, bytes);
   }
 
@@ -166,15 +179,13 @@ Served Cache::compute(const Cacheable& request, const Flight& flight, How how) {
   Entry& entry = charge->entry;
   entry.body.reserve(computed.length.value_or(0));
   for (bool more = true; more;) {
+    // Room that is never written costs nothing, while each doubling would hold two copies.
+    if (entry.body.size() > large_bytes && !computed.length)
+      entry.body.reserve(config_.entry_bytes + 2 * large_bytes);
     more = computed.body->read(entry.body);
     const bool has_room = charge->update() <= config_.bytes + 8 * config_.entry_bytes;
     if (has_room && entry.body.size() <= config_.entry_bytes) continue;
-    computed.body = make_stream([start = std::move(charge), more,
-                                 rest = std::move(computed.body)](std::string& out) mutable {
-      if (!start) return rest->read(out);
-      out += std::exchange(start, nullptr)->entry.body;
-      return more;
-    });
+    computed.body = resumed({charge, &entry}, more ? std::move(computed.body) : nullptr);
     return unkept(how, std::move(computed));
   }
   if (entry.body.capacity() > entry.body.size() + entry.body.size() / 4) entry.body.shrink_to_fit();

@@ -310,4 +310,5 @@ def test_eighty_years_go_in_and_come_out_in_flat_memory(small_server):
         finally:
             done.set()
     assert received.digest() == sent.digest()
-    assert peak.result() < size / 3
+    gathered_for_the_cache = 32 << 20
+    assert peak.result() < size / 3 + gathered_for_the_cache
