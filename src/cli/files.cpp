@@ -23,8 +23,8 @@ void add(Invocation& invocation) {
 }
 
 void list(Invocation& invocation) {
-  const FilePage page =
-      list_files(invocation.store(Opening::existing), invocation.options, Format::csv);
+  const FilePage page = list_files(invocation.store(Opening::existing), invocation.options,
+                                   invocation.usual_format());
   invocation.emit(*page.body);
   if (!page.next.empty()) invocation.report("More follow: --cursor " + page.next, {});
 }

@@ -8,13 +8,15 @@ namespace {
 void load(Invocation& invocation) {
   std::vector<StationFile> files;
   for (const std::string& path : invocation.arguments) files.push_back(read_station_file(path));
-  const Report report = load_stations(invocation.store(Opening::create), files, invocation.options);
+  const Report report = load_stations(invocation.store(Opening::create), files, invocation.options,
+                                      Invocation::user());
   invocation.report(report.text, report.json);
 }
 
 void list(Invocation& invocation) {
-  invocation.emit(
-      *list_stations(invocation.store(Opening::existing), invocation.options, Format::csv).body);
+  invocation.emit(*list_stations(invocation.store(Opening::existing), invocation.options,
+                                 invocation.usual_format())
+                       .body);
 }
 
 }  // namespace

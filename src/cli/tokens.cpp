@@ -10,7 +10,7 @@ void create(Invocation& call) {
 }
 
 void list(Invocation& call) {
-  const Format format = parse_format(call.options, Format::csv);
+  const Format format = parse_format(call.options, call.usual_format());
   call.emit(*list_tokens(call.store(Opening::existing), format).body);
 }
 

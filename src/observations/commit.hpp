@@ -38,7 +38,7 @@ struct Tally {
 /// An entry of a dataset's log.
 struct Commit {
   Stamp stamp;
-  std::string action;   ///< `load`, `withdraw`, `undo`, `set` or `rename`.
+  std::string action;   ///< `load`, `withdraw`, `undo`, `join`, `set` or `rename`.
   Revision undoes = 0;  ///< The revision that an undo takes back.
   std::string user;
   std::vector<Source> sources;

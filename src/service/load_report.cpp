@@ -37,6 +37,18 @@ Report finish(const Job& job, const Ingested& ingested, std::string text, JsonOb
   return {std::move(text), json.texts("decisions", decisions).finish()};
 }
 
+/// Quality codes are elements of their own, so `--quality` judges a new value by the old one's
+/// code.
+void note_old_codes(std::string& text, const Reading& reading) {
+  const Definition& definition = reading.load->definition;
+  for (const auto& [name, found] : reading.findings.columns) {
+    const auto codes = definition.find_element("Q_" + name);
+    if (!codes || reading.findings.columns.contains(definition.elements[*codes].name)) continue;
+    add_line(text,
+             fmt::format("{0} keeps its quality codes; to change them, load Q_{0} too.", name));
+  }
+}
+
 }  // namespace
 
 Report report_load(const Job& job, const Ingested& ingested, const Outcome& outcome) {
@@ -55,6 +67,7 @@ Report report_load(const Job& job, const Ingested& ingested, const Outcome& outc
   if (tally.merged_rows != 0)
     add_line(text, fmt::format("Merged {} that repeated a station and time.",
                                counted(tally.merged_rows, "row")));
+  if (tally.corrected != 0) note_old_codes(text, ingested.reading);
   for (const std::string& example : outcome.outranked_examples) add_line(text, example);
 
   JsonObject json;

@@ -225,6 +225,11 @@ def test_parameters_in_a_body_are_refused_rather_than_ignored(spike, server):
     assert len(values(spike)) == 2
 
 
+def test_a_correction_without_its_quality_code_says_so(hymet):
+    hymet("load", "obs", report_of(hymet, "a.csv", "88,2", "TEM,Q_TEM"))
+    assert "load Q_TEM too" in hymet.run("load", "obs", report_of(hymet, "b.csv", "21")).stderr
+
+
 def test_what_cannot_be_undone_is_refused(spike):
     spike("dataset", "set", "obs", "--step", "2h")
     assert "dataset set" in spike.error("undo", "obs", 2)

@@ -87,3 +87,17 @@ def test_a_join_does_not_make_a_value_newer(hymet):
     join(hymet, "Y,X")
     join(hymet, "Y,W")
     assert lines(hymet) == ["Y,2024-07-01,2"]
+
+
+def test_a_joined_name_has_no_gaps_and_its_load_is_undone_only_after_the_join(hymet):
+    for name, value in [("X", 1), ("Y", 2)]:
+        rows = f"station,time,TEM\n{name},2024-07-01T0{value}:00Z,{value}\n"
+        hymet("load", "obs", hymet.write(f"{name}.csv", rows), "--step", "1h")
+    hymet("stations", "load", hymet.write("stations.csv", "station,aliases\nY,X\n"))
+    assert [(row["station"], row["missed"]) for row in hymet.rows("gaps", "obs")] == [("Y", "0")]
+    assert len(hymet.rows("query", "obs", "--agg", "max(TEM)", "--having", "station='X'")) == 1
+    assert "unknown station" in hymet.error("query", "obs", "--having", "station='y'")
+    assert "Undo 3 first" in hymet.error("undo", "obs", 1)
+    hymet("undo", "obs", 3)
+    hymet("undo", "obs", 1)
+    assert [row["TEM"] for row in hymet.rows("query", "obs")] == ["2"]

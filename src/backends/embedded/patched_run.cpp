@@ -92,9 +92,10 @@ void PatchedRun::divide() {
 void PatchedRun::point_at(RowRange stored) {
   first_ = stored.first;
   size_ = stored.end - stored.first;
-  span_ = size_ == current_->size(run_)
-              ? current_->span(run_)
-              : TimeRange{times().time_at(first_), times().time_at(stored.end - 1)};
+  span_ = current_->span(run_);
+  if (size_ == current_->size(run_)) return;
+  span_.first = times().time_at(first_);
+  span_.last = size_ == 1 ? span_.first : times().time_at(stored.end - 1);
 }
 
 RunRange PatchedRun::past_runs() {
@@ -182,10 +183,15 @@ std::size_t PatchedRun::lower_bound(Time time) {
 }
 
 void PatchedRun::read_times(std::size_t first, std::span<Time> out) {
-  times().read_times(first_ + first, out);
+  if (size_ == 1) {
+    out[0] = span_.first;
+  } else {
+    times().read_times(first_ + first, out);
+  }
 }
 
-void PatchedRun::read(std::size_t column, std::size_t first, std::span<Cell> out) {
+[[gnu::noinline]] void PatchedRun::read(std::size_t column, std::size_t first,
+                                        std::span<Cell> out) {
   first += first_;
   stored_cells(column).read(first, out, texts_);
   for (const Patch& patch : open(column).patches) {
@@ -193,14 +199,14 @@ void PatchedRun::read(std::size_t column, std::size_t first, std::span<Cell> out
   }
 }
 
-void PatchedRun::read_row(std::size_t row, std::span<Cell> out) {
+[[gnu::flatten]] void PatchedRun::read_row(std::size_t row, std::span<Cell> out) {
   if (!tail_rows_.empty() || has_newer_rows()) return Run::read_row(row, out);
   const std::size_t size = current_->size(run_);
   const std::size_t stored = first_ + row;
   for (std::size_t column = 0; column < out.size(); ++column) {
     const CellsReader cells(current_->cell_bytes(column, run_), size);
     out[column] = cells.at(stored, texts_);
-    if (cells.may_have_origins({stored, stored + 1})) read(column, row, out.subspan(column, 1));
+    if (cells.has_own_origin(stored)) read(column, row, out.subspan(column, 1));
   }
 }
 

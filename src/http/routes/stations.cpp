@@ -25,7 +25,7 @@ Response load(Call& call) {
   const Budget::Share turn = upload.wait_for_turn();
   const StationFile file{std::string(body_name), upload.start(StationFile::max_bytes + 1)};
   check_size(file.bytes.size());
-  return respond(load_stations(call.store, {&file, 1}, call.options));
+  return respond(load_stations(call.store, {&file, 1}, call.options, call.user));
 }
 
 }  // namespace

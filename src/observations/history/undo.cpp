@@ -150,6 +150,22 @@ Commit require_undoable(const Table& table, const Dataset& dataset, Revision rev
   return commit;
 }
 
+/// A join has copied the revision's values to another station's cells, where they would stay.
+void refuse_joined(const Table& table, const Dataset& dataset, const Commit& written,
+                   const std::set<Revision>& ignored) {
+  for_each_commit(table, dataset, written.stamp.revision, [&](const Commit& later) {
+    const Revision join = later.stamp.revision;
+    if (later.action != "join" || ignored.contains(join) ||
+        !later.touched.overlaps(written.touched))
+      return;
+    throw Error(
+        Fault::conflict,
+        fmt::format("revision {} has since joined stations in the times of revision {}", join,
+                    written.stamp.revision),
+        fmt::format("Undo {} first. Loading the stations again then joins them anew.", join));
+  });
+}
+
 void refuse_repeats(const Table& table, const Dataset& dataset, const Commit& written,
                     const std::set<Revision>& ignored) {
   const Revision revision = written.stamp.revision;
@@ -189,6 +205,7 @@ void stage_undo(Load& load, const Table& table, Revision revision, Repeats repea
   std::set<Revision> ignored;
   for (const auto& [undo, target] : undos) ignored.insert(undo);
   for (const auto& [target, undo] : undone_by(undos)) ignored.insert(target);
+  refuse_joined(table, dataset, written, ignored);
   if (repeats == Repeats::refuse) refuse_repeats(table, dataset, written, ignored);
 
   load.action = "undo";

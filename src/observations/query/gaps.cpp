@@ -201,6 +201,7 @@ Time newest_time(RowPlan& plan) {
 
 Answer plan_gaps(const ReadContext& context, const Dataset& dataset, const Options& options) {
   const auto plan = std::make_shared<RowPlan>(context, dataset, options);
+  plan->drop_emptied_names();
   const auto job = std::make_shared<Job>(Job{plan, make_grid(*plan, options)});
   for (const std::string& name : options.list("elements")) {
     job->needed.push_back(plan->term(Term::element, dataset.definition->require_element(name)));

@@ -110,7 +110,7 @@ std::vector<std::span<const StationNumber>> divide_stations(const RowPlan& plan,
     const double cells = rows * static_cast<double>(plan.terms.size() + 2);
     each = std::min(each, static_cast<std::size_t>(most_cells / cells) + 1);
   }
-  if (each > block / 2) each = (each + block - 1) / block * block;
+  if (each > block / 4) each = (each + block - 1) / block * block;
   std::vector<std::span<const StationNumber>> parts;
   for (std::size_t first = 0; first < stations.size(); first += each) {
     parts.push_back(stations.subspan(first, std::min(each, stations.size() - first)));

@@ -99,7 +99,14 @@ class Planner {
   using Finder = decltype(Scope::find);
 
   void parse_having_and_order(const Finder& find) {
-    having_ = parse_conditions(options_, "having", {find, plan_->calendar, plan_->max_nesting});
+    Scope scope = plan_->scope();
+    scope.find = find;
+    // The station is the first field of any answer that has one.
+    scope.spellings = [&, of_term = scope.spellings](std::size_t place, const std::string& text) {
+      const bool is_station = place == 0 && by_station_;
+      return is_station ? of_term(plan_->term(Term::station), text) : std::vector{text};
+    };
+    having_ = parse_conditions(options_, "having", scope);
     for (const auto& [name, descending] : parse_order(options_)) {
       order_.push_back({find(name).first, descending});
     }
@@ -138,6 +145,7 @@ class Planner {
     }
     const auto grouping = static_cast<Grouping>(
         options_.choice("by", {"station", "region", "basin", "class", "all"}).value_or(0));
+    by_station_ = grouping == Grouping::station;
     Answer answer = options_.has("rolling") ? rolling(std::move(aggregates), grouping)
                                             : grouped(std::move(aggregates), grouping);
     parse_having_and_order([&](std::string_view name) {
@@ -218,6 +226,7 @@ class Planner {
 
   const Options& options_;
   std::shared_ptr<RowPlan> plan_;
+  bool by_station_ = true;
   std::optional<Condition> having_;
   std::vector<SortField> order_;
 };

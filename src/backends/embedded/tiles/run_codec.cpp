@@ -344,6 +344,11 @@ bool CellsReader::may_have_origins(RowRange rows) const {
   return !rows.empty() && (own_origins_ & (2U * mark_of(rows.end - 1) - mark_of(rows.first))) != 0;
 }
 
+std::int64_t CellsReader::own_code(std::size_t row) const {
+  ByteReader in = after_dictionary();
+  return Sequence(in, rows_)[row];
+}
+
 void CellsReader::read_origins(std::size_t first, std::span<Origin> out, Revision of_tile) const {
   overlay_origins(after_dictionary(), rows_, first, out, of_tile);
 }

@@ -88,8 +88,9 @@ class CellsReader {
 
   /// Whether any cell's origin differs from its row's.
   bool has_origins() const { return own_origins_ != 0; }
-  /// False only if none of these does.
-  bool may_have_origins(RowRange rows) const;
+  bool has_own_origin(std::size_t row) const {
+    return is_marked(own_origins_, row) && own_code(row) != 0;
+  }
   /// Replaces, in `out`, the row origins of such cells.
   void read_origins(std::size_t first, std::span<Origin> out, Revision of_tile) const;
 
@@ -102,6 +103,8 @@ class CellsReader {
  private:
   static bool is_marked(std::uint8_t marks, std::size_t row) { return (marks & mark_of(row)) != 0; }
   Cell unusual_at(std::size_t row, TextPool& texts) const;
+  bool may_have_origins(RowRange rows) const;
+  std::int64_t own_code(std::size_t row) const;
   ByteReader after_tags() const;
   ByteReader after_dictionary() const;
   void adopt_texts(std::span<Cell> cells, TextPool& texts) const;
