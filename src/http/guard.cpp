@@ -56,9 +56,9 @@ bool Guard::is_configured(std::string_view host) const {
   return std::ranges::find(configured_hosts_, host) != configured_hosts_.end();
 }
 
-bool Guard::check_names(const Request& request) const {
+std::string Guard::check_host(const Request& request) const {
   // The port is not compared, since a tunnel changes it. Browsers always send a host.
-  const std::string authority =
+  std::string authority =
       lower_case(request.fields.find("Host").value_or(std::string_view("localhost")));
   const std::string_view host = split_authority(authority).host;
   const bool is_own = host == request.local_address || host == own_host_ || host == "localhost" ||
@@ -68,6 +68,12 @@ bool Guard::check_names(const Request& request) const {
                   fmt::format("this server does not answer to the host {}", in_quotes(host)),
                   "Use its address, or add the name to hosts under [server] in hymet.toml.");
   }
+  return authority;
+}
+
+bool Guard::check_names(const Request& request) const {
+  const std::string authority = check_host(request);
+  const std::string_view host = split_authority(authority).host;
   const auto given_origin = request.fields.find("Origin");
   if (!given_origin) return is_configured(host);
 

@@ -7,6 +7,7 @@
 // - A write needs a write token. A read needs a token too, unless the server listens on loopback
 //   alone and the request came straight to it: not forwarded, and not by a configured name.
 // - A token that is sent must be good, even where none is needed.
+// - Under a `[[proxy]]` path only `Host` is checked. The application decides the rest.
 
 #include <cstdint>
 #include <string>
@@ -34,6 +35,8 @@ class Guard {
 
   /// Returns the name of the caller's token, or an empty one. Throws a Refusal.
   std::string admit(const Request& request, Access access) const;
+  /// Throws a Refusal if `Host` is foreign. Returns it, in lower case and with its port.
+  std::string check_host(const Request& request) const;
 
  private:
   /// Refuses foreign names, and returns whether a configured one was used.

@@ -1,6 +1,7 @@
 #include "http/message.hpp"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
 #include "formats/listing.hpp"
@@ -9,35 +10,57 @@
 namespace hymet::http {
 
 std::string_view reason_phrase(Status status) {
-  switch (status) {
-      // clang-format off
-    case Status::ok:                     return "OK";
-    case Status::created:                return "Created";
-    case Status::accepted:               return "Accepted";
-    case Status::no_content:             return "No Content";
-    case Status::partial_content:        return "Partial Content";
-    case Status::not_modified:           return "Not Modified";
-    case Status::bad_request:            return "Bad Request";
-    case Status::unauthorized:           return "Unauthorized";
-    case Status::forbidden:              return "Forbidden";
-    case Status::not_found:              return "Not Found";
-    case Status::method_not_allowed:     return "Method Not Allowed";
-    case Status::request_timeout:        return "Request Timeout";
-    case Status::conflict:               return "Conflict";
-    case Status::precondition_failed:    return "Precondition Failed";
-    case Status::content_too_large:      return "Content Too Large";
-    case Status::unsupported_media_type: return "Unsupported Media Type";
-    case Status::range_not_satisfiable:  return "Range Not Satisfiable";
-    case Status::unprocessable_content:  return "Unprocessable Content";
-    case Status::too_many_requests:      return "Too Many Requests";
-    case Status::header_too_large:       return "Request Header Fields Too Large";
-    case Status::internal_error:         return "Internal Server Error";
-    case Status::not_implemented:        return "Not Implemented";
-    case Status::bad_gateway:            return "Bad Gateway";
-    case Status::gateway_timeout:        return "Gateway Timeout";
-    case Status::unavailable:            return "Service Unavailable";
-    case Status::insufficient_storage:   return "Insufficient Storage";
-      // clang-format on
+  // A proxied reply may have any status, and one without a phrase is still valid.
+  static constexpr auto phrases = std::to_array<std::pair<int, std::string_view>>({
+      {200, "OK"},
+      {201, "Created"},
+      {202, "Accepted"},
+      {203, "Non-Authoritative Information"},
+      {204, "No Content"},
+      {205, "Reset Content"},
+      {206, "Partial Content"},
+      {207, "Multi-Status"},
+      {300, "Multiple Choices"},
+      {301, "Moved Permanently"},
+      {302, "Found"},
+      {303, "See Other"},
+      {304, "Not Modified"},
+      {307, "Temporary Redirect"},
+      {308, "Permanent Redirect"},
+      {400, "Bad Request"},
+      {401, "Unauthorized"},
+      {403, "Forbidden"},
+      {404, "Not Found"},
+      {405, "Method Not Allowed"},
+      {406, "Not Acceptable"},
+      {408, "Request Timeout"},
+      {409, "Conflict"},
+      {410, "Gone"},
+      {411, "Length Required"},
+      {412, "Precondition Failed"},
+      {413, "Content Too Large"},
+      {414, "URI Too Long"},
+      {415, "Unsupported Media Type"},
+      {416, "Range Not Satisfiable"},
+      {417, "Expectation Failed"},
+      {421, "Misdirected Request"},
+      {422, "Unprocessable Content"},
+      {423, "Locked"},
+      {426, "Upgrade Required"},
+      {428, "Precondition Required"},
+      {429, "Too Many Requests"},
+      {431, "Request Header Fields Too Large"},
+      {451, "Unavailable For Legal Reasons"},
+      {500, "Internal Server Error"},
+      {501, "Not Implemented"},
+      {502, "Bad Gateway"},
+      {503, "Service Unavailable"},
+      {504, "Gateway Timeout"},
+      {505, "HTTP Version Not Supported"},
+      {507, "Insufficient Storage"},
+  });
+  for (const auto& [code, phrase] : phrases) {
+    if (code == static_cast<int>(status)) return phrase;
   }
   return {};
 }

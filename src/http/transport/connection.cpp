@@ -15,18 +15,6 @@ namespace {
 
 using std::chrono::seconds;
 
-/// The present time as a header gives it.
-std::string_view date_now() {
-  thread_local std::time_t written = 0;
-  thread_local std::array<char, 32> text{};
-  if (const std::time_t now = std::time(nullptr); now != written) {
-    std::tm parts{};
-    (void)std::strftime(text.data(), text.size(), "%a, %d %b %Y %T GMT", gmtime_r(&now, &parts));
-    written = now;
-  }
-  return text.data();
-}
-
 /// How a response is to be sent, which its request decides.
 struct Manner {
   bool omits_body = false;
@@ -39,16 +27,19 @@ class Delivery {
  public:
   /// Produces the start of the body, so that a small one goes in one write with its length, and an
   /// early failure can still be given its status.
-  Delivery(Response response, bool omits_body) : response_(std::move(response)) {
-    if (omits_body && response_.length) return;
+  Delivery(Response response, bool omits_body)
+      : response_(std::move(response)), is_relayed_(response_.fields.find("Date").has_value()) {
+    if (omits_body && (response_.length || is_relayed_)) return;
     produce();
     if (!response_.body && !response_.length) response_.length = start().size() + piece_.size();
   }
 
   /// Returns whether the connection can be used again.
   bool send(Socket& socket, Manner manner, milliseconds patience) {
-    const bool is_chunked = !response_.length && !manner.is_http_1_0;
-    manner.keeps_alive &= response_.length || is_chunked;
+    manner.omits_body |= has_no_content();
+    const bool is_delimited = response_.length || manner.omits_body;
+    const bool is_chunked = !is_delimited && !manner.is_http_1_0;
+    manner.keeps_alive &= is_delimited || is_chunked;
     std::string head = format_head(manner, is_chunked);
     if (manner.omits_body) {
       socket.send({head}, patience);
@@ -82,11 +73,16 @@ class Delivery {
  private:
   std::string_view start() const { return response_.start ? *response_.start : std::string_view(); }
 
+  bool has_no_content() const {
+    return status() == Status::no_content || status() == Status::not_modified;
+  }
+
   void produce() {
     constexpr std::size_t worth_a_write = 64 << 10;
     piece_.clear();
     while (response_.body && piece_.size() < worth_a_write) {
       if (!response_.body->read(piece_)) response_.body.reset();
+      if (is_relayed_) break;
     }
   }
 
@@ -98,13 +94,18 @@ class Delivery {
   }
 
   std::string format_head(Manner manner, bool is_chunked) const {
-    // The last two fields keep other sites' pages from loading a reply as a script or an image.
-    std::string head = fmt::format(
-        "HTTP/1.1 {} {}\r\nDate: {}\r\n{}"
-        "X-Content-Type-Options: nosniff\r\nCross-Origin-Resource-Policy: same-origin\r\n",
-        static_cast<int>(status()), reason_phrase(status()), date_now(), response_.fields.lines());
+    std::string head = fmt::format("HTTP/1.1 {} {}\r\n{}", static_cast<int>(status()),
+                                   reason_phrase(status()), response_.fields.lines());
+    if (!is_relayed_) {
+      // The last two fields keep other sites' pages from loading a reply as a script or an image.
+      head.append("Date: ")
+          .append(date_now())
+          .append(
+              "\r\nX-Content-Type-Options: nosniff\r\nCross-Origin-Resource-Policy: "
+              "same-origin\r\n");
+    }
     if (is_chunked) head += "Transfer-Encoding: chunked\r\n";
-    if (response_.length && status() != Status::not_modified) {
+    if (response_.length && !has_no_content()) {
       head.append("Content-Length: ").append(std::to_string(*response_.length)).append("\r\n");
     }
     if (!manner.keeps_alive) head += "Connection: close\r\n";
@@ -114,6 +115,9 @@ class Delivery {
   }
 
   Response response_;  ///< Its body is dropped once it has been produced to the end.
+  /// It has a `Date`, so another server made it: it gets none of this one's fields, and each piece
+  /// goes as soon as it comes.
+  bool is_relayed_;
   std::string piece_;
 };
 
@@ -181,6 +185,17 @@ class Connection {
 };
 
 }  // namespace
+
+std::string_view date_now() {
+  thread_local std::time_t written = 0;
+  thread_local std::array<char, 32> text{};
+  if (const std::time_t now = std::time(nullptr); now != written) {
+    std::tm parts{};
+    (void)std::strftime(text.data(), text.size(), "%a, %d %b %Y %T GMT", gmtime_r(&now, &parts));
+    written = now;
+  }
+  return text.data();
+}
 
 void serve_connection(Socket& socket, Site& site) { Connection(socket, site).serve(); }
 

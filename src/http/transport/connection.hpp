@@ -22,6 +22,9 @@ struct Site {
   std::atomic<bool> has_worked = false;
 };
 
+/// The present time as a header gives it. It lasts until this thread's next call.
+std::string_view date_now();
+
 /// Answers a connection's requests until it ends, on the caller's thread.
 void serve_connection(Socket& socket, Site& site);
 

@@ -25,12 +25,19 @@ void set_option(const File& socket, int level, int name, const Value& value) {
   setsockopt(socket.descriptor(), level, name, &value, sizeof value);
 }
 
-/// A socket's own IP address and port.
-std::pair<std::string, std::string> own_address(const File& socket) {
+/// Hang-ups and errors count too, whatever is asked for.
+bool has_event(const File& socket, short events) {
+  pollfd asked{.fd = socket.descriptor(), .events = events};
+  return poll(&asked, 1, 0) > 0;
+}
+
+/// The IP address and port of a socket's own end, or with `getpeername` of the other.
+std::pair<std::string, std::string> address_of(const File& socket,
+                                               decltype(getsockname)* get = getsockname) {
   sockaddr_storage storage{};
   auto* address = reinterpret_cast<sockaddr*>(&storage);
   socklen_t size = sizeof storage;
-  getsockname(socket.descriptor(), address, &size);
+  get(socket.descriptor(), address, &size);
   std::array<char, NI_MAXHOST> host{};
   std::array<char, NI_MAXSERV> port{};
   getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(),
@@ -92,7 +99,13 @@ void Socket::reset_on_close(bool resets) const {
   set_option(file_, SOL_SOCKET, SO_LINGER, linger{resets ? 1 : 0, 0});
 }
 
-std::string Socket::local_address() const { return own_address(file_).first; }
+bool Socket::has_hung_up() const { return has_event(file_, POLLRDHUP); }
+
+bool Socket::is_broken() const { return has_event(file_, 0); }
+
+std::string Socket::local_address() const { return address_of(file_).first; }
+
+std::string Socket::peer_address() const { return address_of(file_, getpeername).first; }
 
 Listener::Listener(std::string_view address) {
   const auto [host, port] = split_authority(address);
@@ -124,10 +137,10 @@ Listener::Listener(std::string_view address) {
               "Choose another with --listen; port 0 takes any free one.");
 }
 
-std::string Listener::address() const { return own_address(file_).first; }
+std::string Listener::address() const { return address_of(file_).first; }
 
 std::string Listener::url() const {
-  const auto [host, port] = own_address(file_);
+  const auto [host, port] = address_of(file_);
   return host.find(':') == std::string::npos ? fmt::format("http://{}:{}", host, port)
                                              : fmt::format("http://[{}]:{}", host, port);
 }

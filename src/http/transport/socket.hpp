@@ -41,7 +41,13 @@ class Socket {
   /// Whether closing is a reset, which a peer cannot take for the end of what was being sent.
   void reset_on_close(bool resets) const;
 
+  /// Whether the peer will send no more, though it may still be reading.
+  bool has_hung_up() const;
+  /// Whether nothing can pass either way.
+  bool is_broken() const;
+
   std::string local_address() const;
+  std::string peer_address() const;
 
  private:
   File file_;
