@@ -1,0 +1,32 @@
+#include "backends/redis/background.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <memory>
+#include <utility>
+
+#include "core/time_text.hpp"
+
+namespace hymet::redis {
+
+std::thread start_thread(std::function<void()> work) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const auto restore = [](const sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); };
+  const std::unique_ptr<sigset_t, decltype(restore)> restorer(&before);
+  return std::thread(std::move(work));
+}
+
+void log(std::string_view line) {
+  // Not Clock::system(), which the monitor's thread may outlive.
+  const auto since = std::chrono::system_clock::now().time_since_epoch();
+  const Time time = Time::instant(std::chrono::floor<std::chrono::microseconds>(since).count());
+  (void)std::fputs(fmt::format("{} {}\n", format_time(time), line).c_str(), stderr);
+}
+
+}  // namespace hymet::redis
