@@ -354,7 +354,8 @@ def test_a_reply_is_kept_revalidated_and_refreshed(front, app):
     for number, control in enumerate(["no-cache", "max-age=0"], 2):
         fresh = get(Cache_Control=control, If_None_Match=first.headers["ETag"])
         assert fresh.json["number"] == get().json["number"] == number
-    assert not is_hit(server.get(DATA, a=2))
+    for query in ["a=1", "a=2", "_=1;a=1", "_=1;a=2"]:
+        assert not is_hit(server.get(f"{DATA}?{query}"))
 
 
 def test_the_applications_own_validators_are_used(front):
@@ -429,8 +430,13 @@ def test_a_cached_post_is_keyed_on_its_body_and_is_no_write(front):
     numbers = [server.request("POST", DATA, body).json["number"] for body in "abab"]
     assert numbers == [2, 3, 2, 3]
     assert is_hit(server.get(DATA))
-    for write in [{"headers": {"X-HTTP-Method-Override": "DELETE"}}, {"status": 201}]:
-        server.request("POST", f"{DATA}?status={write.get('status', 200)}", "a", **write)
+    for query, body, rest in [
+        ("", "a", {"headers": {"X-HTTP-Method-Override": "DELETE"}}),
+        ("status=201", "a", {"status": 201}),
+        ("header=Cache-Control:+no-store", "a", {}),
+        ("", MEGABYTE * 2, {}),
+    ]:
+        server.request("POST", f"{DATA}?{query}", body, **rest)
         assert not is_hit(server.get(DATA))
 
 
@@ -518,6 +524,22 @@ def test_a_silent_or_broken_upstream_is_named_and_nothing_is_kept(front, app):
     assert len(app.requests) == 3
     with pytest.raises(http.client.IncompleteRead):
         server.get(DATA, do="drip", header="Content-Type: text/event-stream")
+
+
+def test_a_server_stops_while_it_waits_for_its_upstream(front, app):
+    server = front()
+    connections = [server.connect() for _ in range(2)]
+    for connection in connections:
+        connection.request("GET", f"{DATA}?do=wait")
+    eventually(lambda: app.requests)
+    assert server.stop() == 0
+
+
+def test_an_upstream_with_a_name_is_asked_by_it(front, app):
+    name = f"app.localhost:{app.server_port}"  # libcurl knows that this is loopback.
+    server = front({"upstream": f"http://{name}/"})
+    headers = dict(server.get(DATA).json["headers"])
+    assert (headers["Host"], headers["X-Forwarded-Host"]) == (name, f"127.0.0.1:{server.port}")
 
 
 def test_the_longest_path_wins_by_whole_segments(front):

@@ -54,13 +54,10 @@ Head decode_head(std::string_view bytes) {
 Computed fetch(const Passage& passage, std::string_view& reason) {
   const ProxyConfig& proxy = passage.proxy;
   IncomingReply reply = ask_upstream(passage);
-  // A query answers 200. One that creates, accepts or redirects was a write after all.
-  if (passage.request.method == "POST" && reply.status > 200 && reply.status < 400) {
-    renew(passage.store, proxy);
-    reason = "status";
-  } else {
-    reason = reason_not_to_keep(proxy, reply);
-  }
+  const bool is_post = passage.request.method == "POST";
+  reason = is_post && reply.status != 200 ? "status" : reason_not_to_keep(proxy, reply);
+  // A POST that succeeds with a reply that cannot be kept may have been a write after all.
+  if (is_post && reply.status < 400 && !reason.empty()) renew(passage.store, proxy);
   if (reason.empty() && !reply.length) {
     auto ahead = std::make_unique<ReadAhead>(std::move(reply.body),
                                              std::min(proxy.max_age, longest_trickle));

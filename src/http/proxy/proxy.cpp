@@ -87,8 +87,12 @@ Response pass_write(const Passage& passage) {
   return relay(std::move(reply), "method");
 }
 
-/// A read of a cached method. Its body is part of its key, unless it is too long to hold.
-Response answer_read(Passage passage) {
+Response pass(const Passage& passage) {
+  return is_safe(passage.request.method) ? pass_read(passage) : pass_write(passage);
+}
+
+/// A request of a cached method. Its body is part of its key, unless it is too long to hold.
+Response try_cache(Passage passage) {
   std::unique_ptr<ReadAhead> body;
   if (passage.body != nullptr) {
     body = std::make_unique<ReadAhead>(
@@ -101,7 +105,7 @@ Response answer_read(Passage passage) {
   if (is_plain && (!body || body->is_whole())) {
     response = answer_through_cache(passage, body ? body->start() : std::string_view());
   }
-  if (!response) response = pass_read(passage);
+  if (!response) response = pass(passage);
   if (body && response->body) {
     // The upstream may still be taking the request while it answers.
     response->body = make_stream([sent = std::move(body), received = std::move(response->body)](
@@ -112,8 +116,8 @@ Response answer_read(Passage passage) {
 
 Response answer(Passage passage) {
   const bool is_cached = is_cached_method(passage);
-  if (is_cached && passage.proxy.max_age > 0) return answer_read(std::move(passage));
-  return is_cached || is_safe(passage.request.method) ? pass_read(passage) : pass_write(passage);
+  if (is_cached && passage.proxy.max_age > 0) return try_cache(std::move(passage));
+  return is_cached ? pass_read(passage) : pass(passage);
 }
 
 void refuse_repeated_paths(std::span<const ProxyConfig> proxies) {

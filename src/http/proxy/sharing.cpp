@@ -68,6 +68,8 @@ CacheKey key_of(const Passage& passage, std::string_view method, std::string_vie
 
   std::vector<std::string_view> parameters = split(passage.request.query, '&');
   std::erase_if(parameters, [&](std::string_view parameter) {
+    // Some applications start another parameter at a semicolon.
+    if (parameter.find(';') != std::string_view::npos) return false;
     return parameter.empty() || lists(proxy.ignore, percent_decoded(name_of(parameter)));
   });
   key.add(fmt::to_string(fmt::join(parameters, "&")));
