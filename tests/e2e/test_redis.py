@@ -14,6 +14,7 @@ from redis_servers import (
     ROWS,
     await_hit,
     await_log,
+    calls,
     configure,
     is_hit,
     restart_from,
@@ -174,6 +175,7 @@ def test_a_write_during_an_outage_is_seen_during_it_and_after_it(hymet, redis, s
     server = start_server()
     assert values(await_hit(server, **DAYS)) == [5, 6, 7]
     old_key, snapshot = redis("keys", "*"), take_snapshot(redis)
+    old_entry, gets = redis("get", old_key), calls(redis, "get")
     redis.send(fault)
     load(hymet, d6=60)
     for _ in range(20):
@@ -181,10 +183,11 @@ def test_a_write_during_an_outage_is_seen_during_it_and_after_it(hymet, redis, s
     await_log(server, GONE)
     if fault == signal.SIGSTOP:
         redis.send(signal.SIGCONT)
+        assert calls(redis, "get") < gets + 10  # It was not left a read from each request.
     else:
         restart_from(redis, snapshot)
     assert values(await_hit(server, **DAYS)) == [5, 60, 7]
-    assert redis("exists", old_key) == "1"
+    assert redis("get", old_key) == old_entry  # It was there to be served.
     await_log(server, BACK)
     assert (server.log.count(GONE), server.log.count(BACK)) == (1, 1)
 

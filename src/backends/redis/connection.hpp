@@ -15,7 +15,7 @@
 #include "core/file.hpp"
 #include "service/redis_config.hpp"
 
-struct redisReply;
+struct redisReply;  // NOLINT(readability-identifier-naming): hiredis's
 
 namespace hymet::redis {
 
