@@ -1,7 +1,74 @@
+#include "service/models/models.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+
 #include "cli/commands.hpp"
+#include "core/file.hpp"
+#include "service/models/json.hpp"
 
 namespace hymet::cli {
+namespace {
 
-void add_model_commands(std::vector<Command>&) {}
+void list(Invocation& call) {
+  const Format format = parse_format(call.options, call.usual_format());
+  call.emit(*call.store(Opening::existing).models->list(format).body);
+}
+
+std::string read_request(const std::string& path, const Limits& limits) {
+  const File file =
+      path == "-" ? File(dup(STDIN_FILENO), "standard input") : File::open(path, O_RDONLY);
+  std::string text;
+  std::string piece(1 << 16, '\0');
+  while (const std::size_t count = file.read(piece)) {
+    check_model_bytes(text.append(piece, 0, count).size(), limits);
+  }
+  return text;
+}
+
+// Ctrl-C needs no handling here: the program's keeper ends it when this process goes.
+void run(Invocation& call) {
+  const Store& store = call.store(Opening::existing);
+  Models& models = *store.models;
+  const Model& model = models.require(call.arguments[0]);
+  RunOptions options{.refresh = call.options.flag("refresh")};
+  if (isatty(STDERR_FILENO) != 0) {
+    options.echo = [](std::string_view text) {
+      (void)std::fwrite(text.data(), 1, text.size(), stderr);
+    };
+  }
+  const auto started =
+      models.start(model, read_request(call.arguments[1], store.config.limits), std::move(options));
+  RunStatus status;
+  while (!status.has_ended()) status = models.wait(*started, std::chrono::hours(1));
+  if (status.error) throw Error(*status.error);
+  call.emit(*status.result);
+  if (status.served->how == Served::How::hit) {
+    const Micros seconds = status.served->age / micros_per_second;
+    call.report(fmt::format("Reused the result of a run that began {} s ago.", seconds), "");
+  }
+}
+
+}  // namespace
+
+void add_model_commands(std::vector<Command>& commands) {
+  commands.push_back({"model ls",
+                      "",
+                      "List the models, with their present versions",
+                      "hymet model ls",
+                      {format_option},
+                      Prints::data,
+                      list});
+  commands.push_back({"model run",
+                      "NAME REQUEST",
+                      "Run a model on a JSON file (- for standard input), or reuse its result",
+                      "hymet model run flood request.json",
+                      {{"refresh", "", "Run it even if its result is cached"}},
+                      Prints::data,
+                      run});
+}
 
 }  // namespace hymet::cli

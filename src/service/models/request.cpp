@@ -1,0 +1,230 @@
+#include "service/models/request.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "core/time_text.hpp"
+#include "formats/text_rows.hpp"
+#include "observations/query/query.hpp"
+#include "observations/query/row_plan.hpp"
+#include "service/gaps.hpp"
+#include "service/models/json.hpp"
+#include "service/query.hpp"
+
+namespace hymet {
+namespace {
+
+using Json = nlohmann::json;
+
+[[noreturn]] void refuse(const std::string& cause, std::string remedy) {
+  throw Error(Fault::bad_input, cause, std::move(remedy));
+}
+
+std::string option_text(std::string_view name, const Json& value) {
+  if (value.is_string()) return value;
+  if (value.is_number() || value.is_boolean()) return value.dump();
+  refuse(fmt::format("{} needs a text, a number or a list of them", in_quotes(name)),
+         "Give it a value, or leave it out.");
+}
+
+/// Members are named as a URL's parameters are, and a list repeats its option.
+Options read_options(std::string_view json, const std::vector<OptionSpec>& known) {
+  const Json query = Json::parse(json);
+  if (!query.contains("dataset")) {
+    refuse("the query names no dataset",
+           R"(Write it as {"dataset": "rain", "station": "57687", "elements": "PRE"}.)");
+  }
+  Options options;
+  for (const auto& [name, value] : query.get_ref<const Json::object_t&>()) {
+    std::string option = name;
+    std::ranges::replace(option, '_', '-');
+    if (!value.is_array() || value.empty()) {
+      options.add(option, option_text(name, value));
+      continue;
+    }
+    for (const Json& item : value) options.add(option, option_text(name, item));
+  }
+  options.check_known(known);
+  return options;
+}
+
+std::vector<OptionSpec> table_options() {
+  std::vector<OptionSpec> specs = query_options();
+  std::erase_if(specs, [](const OptionSpec& spec) { return spec.name == "format"; });
+  specs.push_back({"dataset"});
+  return specs;
+}
+
+/// Without those that would drop or shuffle times.
+std::vector<OptionSpec> series_options() {
+  std::vector<OptionSpec> specs = table_options();
+  std::erase_if(specs, [](const OptionSpec& spec) {
+    return spec.name == "latest" || spec.name == "having" || spec.name == "order" ||
+           spec.name == "limit" || spec.name == "label";
+  });
+  specs.push_back({"step"});
+  return specs;
+}
+
+/// The one column after the time that is neither a key nor a companion of another.
+std::size_t value_column(const Answer& answer, std::size_t time, const Definition& definition) {
+  std::vector<std::size_t> places;
+  for (std::size_t place = time + 1; place < answer.shown; ++place) {
+    const std::string& name = answer.fields[place].name;
+    const bool is_companion =
+        !places.empty() && !definition.find_element(name) &&
+        (name.ends_with("_state") ||
+         (name.starts_with("count_") && answer.fields[places[0]].name.ends_with(name.substr(5))));
+    const bool is_key = std::ranges::count(definition.keys, name, &Key::name) > 0;
+    if (!is_key && !is_companion) places.push_back(place);
+  }
+  if (places.size() == 1) return places[0];
+  refuse(fmt::format("a $series has one column of values, and this has {}", places.size()),
+         R"(Name one in "elements" or "agg", or use $table.)");
+}
+
+/// Refuses the rows of `every` unless their labels name each window that the answer touches.
+void check_windows(Calendar calendar, std::span<const std::string_view> labels,
+                   const std::vector<Period>& touched) {
+  const auto check_meet = [&](Micros from, Micros to) {
+    const Micros unbounded = Time::latest().micros() / 4;
+    if (from >= to || from < -unbounded || to > unbounded) return;
+    refuse(fmt::format("this $series has no row from {} to {}",
+                       format_time(Time::instant(from), calendar.zone()),
+                       format_time(Time::instant(to), calendar.zone())),
+           R"(Narrow "from" and "to", or use $table.)");
+  };
+  Micros reached = touched.front().instants.first.micros();
+  for (const std::string_view label : labels) {
+    const WrittenTime time = parse_time(label.substr(1, label.size() - 2)).value();
+    const Window window =
+        calendar.window_of(time.offset ? Time::instant(time.local - *time.offset)
+                                       : Time::date(floor_divide(time.local, micros_per_day)),
+                           time.has_time_of_day);
+    check_meet(reached, window.start);
+    reached = window.end;
+  }
+  check_meet(reached, touched.back().instants.last.micros());
+}
+
+class Resolver {
+ public:
+  explicit Resolver(const Store& store) : store_(store), context_(read_context(store)) {}
+
+  std::optional<std::string> expand(std::string_view form, std::string_view query) {
+    if (form == "$series") return series(read_options(query, series_options()));
+    if (form == "$table") return table(plan(read_options(query, table_options())));
+    return std::nullopt;
+  }
+
+ private:
+  const Dataset& dataset(const Options& options) {
+    const std::string name = options.required("dataset");
+    if (!pinned_.contains(name)) pinned_[name] = require_dataset(*store_.table, name);
+    return pinned_[name];
+  }
+
+  Answer plan(const Options& options) {
+    return plan_query(context_, dataset(options), options, store_.scratch);
+  }
+
+  /// Without the revision, which would make every write a miss.
+  std::string text(Answer answer) const {
+    const auto stream = text_stream(std::move(answer), Format::json, Footer::omitted);
+    std::string json;
+    while (stream->read(json)) check_model_bytes(json.size(), context_.limits);
+    return json;
+  }
+
+  std::string table(Answer answer) const {
+    return canonical_json(text(std::move(answer)) + "]}", context_.limits);
+  }
+
+  std::string rows(Answer answer) const {
+    const std::size_t header =
+        TextRowWriter::header(Format::json, std::span(answer.fields).first(answer.shown)).size();
+    return canonical_json(text(std::move(answer)).replace(0, header, "[") + ']', context_.limits);
+  }
+
+  /// A value's place is all that says its time, so no time may be absent, extra or repeated.
+  std::string series(const Options& options) {
+    if (options.has("agg") && !options.has("every") && !options.has("rolling")) {
+      refuse("this $series has no times", R"(Add "every", as in "every": "1d", or use $table.)");
+    }
+    Answer answer = plan(options);
+    const std::size_t time =
+        std::ranges::find(answer.fields, FieldType::time, &Field::type) - answer.fields.begin();
+    const std::size_t column = value_column(answer, time, *dataset(options).definition);
+    const std::vector<Period> touched = answer.periods;
+    const std::string json = rows(std::move(answer));
+    std::vector<std::string_view> times;
+    std::vector<std::string_view> values;
+    std::vector<std::string_view> before;
+    for (const std::string_view row : json_items(json)) {
+      std::vector<std::string_view> cells = json_items(row);
+      if (!before.empty() && time > 0 && cells[0] != before[0]) {
+        refuse(
+            fmt::format("a $series is of one place, and this has {} and {}", before[0], cells[0]),
+            R"(Name one in "station", or use $table.)");
+      }
+      if (!before.empty() && cells[time] == before[time]) {
+        refuse(fmt::format("this $series has several rows for {}", cells[time]),
+               R"(Choose one value of each key with "where", or use $table.)");
+      }
+      times.push_back(cells[time]);
+      values.push_back(cells[column]);
+      before = std::move(cells);
+    }
+    if (values.empty()) refuse("this $series has no rows", "Check its station and times.");
+    if (options.has("every")) {
+      check_windows(RowPlan(context_, dataset(options), options).calendar, times, touched);
+    } else {
+      check_steps(options, before[0], values.size());
+    }
+    return fmt::format("[{}]", fmt::join(values, ","));
+  }
+
+  void check_steps(const Options& options, std::string_view station, std::size_t count) {
+    const std::vector<OptionSpec> known = gaps_options();
+    Options chosen;
+    for (const auto& [name, value] : options.entries()) {
+      const bool is_known = std::ranges::count(known, name, &OptionSpec::name) > 0;
+      if (is_known && name != "elements") chosen.add(name, value);
+    }
+    const std::string remedy =
+        R"(Narrow "from" and "to", make even steps with "agg" and "every", or use $table.)";
+    const std::string gaps = rows(plan_gaps(context_, dataset(options), chosen));
+    for (const std::string_view row : json_items(gaps)) {
+      const std::vector<std::string_view> cells = json_items(row);
+      const auto& [id, from, to, expected] = std::tie(cells[0], cells[1], cells[2], cells[4]);
+      if (id != station) continue;
+      if (from != "null") {
+        refuse(fmt::format("station {} has no row from {} to {}", id, from, to), remedy);
+      }
+      if (parse_count(expected) != count) {
+        refuse(fmt::format("station {} gives {} where its step calls for {}", id,
+                           counted(count, "row"), expected),
+               remedy);
+      }
+    }
+  }
+
+  const Store& store_;
+  ReadContext context_;
+  std::map<std::string, Dataset> pinned_;
+};
+
+}  // namespace
+
+std::string resolve_request(const Store& store, std::string_view request) {
+  Resolver resolver(store);
+  return canonical_json(request, store.config.limits,
+                        std::bind_front(&Resolver::expand, &resolver));
+}
+
+}  // namespace hymet
