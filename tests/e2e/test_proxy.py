@@ -49,7 +49,7 @@ class Handler(BaseHTTPRequestHandler):
         self.asked = parse_qs(urlsplit(self.path).query)
         action = self.asked.get("do", ["describe"])[0]
         digest = hashlib.sha256()
-        for piece in self.pieces() if action != "refuse" else []:
+        for piece in self.pieces() if action not in ("refuse", "echo") else []:
             digest.update(piece)
         with app.lock:
             app.requests.append(self.path)
@@ -94,6 +94,12 @@ class Handler(BaseHTTPRequestHandler):
         self.whole(b"too much", "Connection: close")
         for _ in self.pieces():
             pass
+
+    def echo(self):
+        self.begin("Transfer-Encoding: chunked")
+        for piece in self.pieces():
+            self.chunk(piece)
+        self.chunk(b"")
 
     def hang_up(self):
         self.close_connection = True
@@ -325,9 +331,11 @@ def test_large_bodies_pass_in_flat_memory(front):
         assert peak() - before < 50 << 20
 
 
-def test_a_refusal_reaches_a_client_that_is_still_sending(front, hymet):
+def test_a_reply_reaches_a_client_that_is_still_sending(front, hymet):
     upload = hymet.write("upload", MEGABYTE * 30)
-    url = f"{front().url}{DATA}?do=refuse&status=413"
+    url = front().url + DATA
+    assert curl("--upload-file", upload, f"{url}?do=echo") == MEGABYTE * 30
+    url += "?do=refuse&status=413"
     assert curl("--upload-file", upload, "--write-out", " %{http_code}", url) == b"too much 413"
 
 

@@ -37,7 +37,7 @@ class Delivery {
   /// Returns whether the connection can be used again.
   bool send(Socket& socket, Manner manner, milliseconds patience) {
     manner.omits_body |= has_no_content();
-    const bool is_delimited = response_.length || manner.omits_body;
+    const bool is_delimited = response_.length || has_no_content();
     const bool is_chunked = !is_delimited && !manner.is_http_1_0;
     manner.keeps_alive &= is_delimited || is_chunked;
     std::string head = format_head(manner, is_chunked);
