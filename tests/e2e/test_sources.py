@@ -91,10 +91,18 @@ def test_values_are_exact(serve, database):
     assert answer["rows"][0][6] is True
 
 
+@pytest.mark.parametrize("database", ["postgresql", "odbc"], indirect=True)
+def test_no_offset_is_guessed_where_the_clocks_changed(hymet, database):
+    times = ["2024-03-10T02:30:00", "2024-11-03T01:30:00", "2024-11-03T02:30:00"]
+    sql = "select " + ", ".join(f"timestamp '{each}' as 时间" for each in times)
+    hymet.write("store/hymet.toml", database.source("a", sql, tz="America/New_York"))
+    assert hymet("source", "run", "a") == f"时间,时间,时间\n{','.join(times)}-05:00\n"
+
+
 def test_parameters_stay_text_and_other_colons_stay_sql(serve, database):
     sql = database.either(
         r"""select :v::text as ":a", ':b''\', E'\':c', $x$ :d $x$ /* :e /* :f */ ' */ -- :g '
-            , (array[1, 2])[n:n]::text, :v::text from (select 1 as n) one""",
+            , (array[1, 2])[n:n]::text, :v::text from (select 1 as n) one -- :h""",
         r"""select :v as `:a`, ':b''\\', '\':c', " :d " /* :e ' */ -- :g '
             , concat('{', 0--1, '}'), :v # :h""",
     )
@@ -106,7 +114,7 @@ def test_parameters_stay_text_and_other_colons_stay_sql(serve, database):
 
 
 def test_a_wrong_request_says_what_is_wrong(hymet, serve, database):
-    above = "select stcd from st_rsvr_r where rz > :level"
+    above = "select stcd from st_rsvr_r where rz > :level; -- m"
     server = serve(
         database.source("levels", LEVELS),
         database.source("above", above),
@@ -131,7 +139,7 @@ def test_a_wrong_request_says_what_is_wrong(hymet, serve, database):
 
 
 def test_a_source_cannot_write(serve, database):
-    writes = ["delete from st_rsvr_r returning stcd", "drop table st_rsvr_r", f"select 1; {RAISE}"]
+    writes = ["delete from st_rsvr_r returning stcd", "drop table st_rsvr_r", RAISE]
     server = serve(*(database.source(f"w{i}", sql) for i, sql in enumerate(writes)))
     for i in range(len(writes)):
         assert f"'w{i}' cannot run its sql" in failure(server, f"w{i}", 503)
@@ -260,6 +268,8 @@ def test_a_large_answer_holds_neither_memory_nor_a_connection(hymet, serve, data
         ({"url": "postgresql://reader:s3cr%et@127.0.0.1/x"}, "%25 for %"),
         ({"url": "mysql://127.0.0.1/x?s3cret=1"}, "unknown option"),
         ({"sql": "select 'a"}, "not closed"),
+        ({"sql": "select 1; commit"}, "more than one statement"),
+        ({"sql": "select $1, :a"}, "as :name"),
         ({"sql": "select :format"}, "hymet's own"),
         ({"version_sql": "select NOW()"}, 'tz = "+08:00"'),
         ({"tz": "Beijing"}, "unknown time zone"),

@@ -44,9 +44,8 @@ SqlFailure::Kind kind_of_state(std::string_view state) {
   using Kind = SqlFailure::Kind;
   if (state.starts_with("22")) return Kind::bad_value;
   if (state == "57014" || state == "HYT00") return Kind::too_slow;
-  // 08P01 is PostgreSQL's answer to the wrong number of values.
   const bool is_lost = state.starts_with("08") || state.starts_with("57P") || state == "HYT01";
-  return is_lost && state != "08P01" ? Kind::unreachable : Kind::refused;
+  return is_lost ? Kind::unreachable : Kind::refused;
 }
 
 void watch_peer(int socket, const SqlSettings& settings) {

@@ -115,7 +115,9 @@ void SpooledRows::write_time(SqlType type, std::string_view value) {
     return;
   }
   const Zone::Instants instants = zone_.to_utc(time->local);
-  if ((has_zone_ || type == SqlType::instant) && !instants.skipped) {
+  // Any offset for an hour that the clocks skipped or repeated would be a guess.
+  const bool is_one_instant = !instants.skipped && instants.earlier == instants.later;
+  if (is_one_instant && (has_zone_ || type == SqlType::instant)) {
     listing_->time(Time::instant(instants.earlier), times_);
     return;
   }

@@ -58,6 +58,7 @@ class Scanner {
       if (closing == std::string_view::npos) refuse_open("string");
       return closing + tag.size();
     }
+    if (c == '$') return name_end(1);
     if (rest_.starts_with("::")) return 2;
     if (c == ':') return starts_name(at(1)) ? name_end(1) : 1;
     if (!starts_name(c) && !is_digit(c)) return 1;
@@ -99,6 +100,17 @@ class Scanner {
   SqlDialect dialect_;
 };
 
+bool is_blank(std::string_view piece, SqlDialect dialect) {
+  return trimmed(piece).empty() || piece.starts_with("--") || piece.starts_with("/*") ||
+         (piece[0] == '#' && dialect == SqlDialect::mysql);
+}
+
+/// Whether the database would bind one of the named values to it.
+bool is_own_marker(std::string_view piece, SqlDialect dialect) {
+  if (dialect != SqlDialect::postgresql) return piece == "?";
+  return piece.size() > 1 && piece[0] == '$' && is_digit(piece[1]);
+}
+
 }  // namespace
 
 std::string_view dialect_name(SqlDialect dialect) {
@@ -110,8 +122,18 @@ SqlStatement parse_statement(std::string_view sql, SqlDialect dialect) {
   SqlStatement statement;
   std::vector<std::string>& markers = statement.markers;
   Scanner scanner(sql, dialect);
+  bool has_ended = false;
   for (std::string_view piece = scanner.next(); !piece.empty(); piece = scanner.next()) {
-    if (piece.size() < 2 || piece[0] != ':' || piece[1] == ':') {
+    if (is_blank(piece, dialect)) {
+      if (!has_ended) statement.sql += piece;
+    } else if (has_ended) {
+      throw Error(Fault::usage, "it has more than one statement");
+    } else if (piece == ";") {
+      has_ended = true;
+    } else if (is_own_marker(piece, dialect)) {
+      throw Error(Fault::usage, fmt::format("it has the marker {}", piece),
+                  "Write each parameter as :name.");
+    } else if (piece.size() < 2 || piece[0] != ':' || piece[1] == ':') {
       statement.sql += piece;
       statement.reads_clock |= std::ranges::count(clock_words, lower_case(piece)) != 0;
     } else if (dialect == SqlDialect::postgresql) {
@@ -124,6 +146,7 @@ SqlStatement parse_statement(std::string_view sql, SqlDialect dialect) {
       statement.sql += '?';
     }
   }
+  statement.sql += '\n';  // ends a last comment, since an ODBC driver may append to it
   return statement;
 }
 

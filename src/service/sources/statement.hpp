@@ -22,7 +22,7 @@ struct SqlStatement {
 };
 
 /// Leaves casts, strings, quoted names and comments alone. Throws Fault::usage if one is not
-/// closed.
+/// closed, or for a second statement or a marker without a name.
 SqlStatement parse_statement(std::string_view sql, SqlDialect dialect);
 
 }  // namespace hymet
