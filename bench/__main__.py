@@ -12,11 +12,12 @@ from bench.data.observations import ORDERS
 from bench.data.weather import SHAPES, Grid
 from bench.report import HEADER, Result
 from bench.settings import Settings
-from bench.workloads import files, observations, process, server
+from bench.workloads import cache, files, observations, process, server
 from bench.workloads.tables import PEERS
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
 WORKLOADS = [*observations.WORKLOADS, *files.WORKLOADS, *process.WORKLOADS, *server.WORKLOADS]
+WORKLOADS += cache.WORKLOADS
 
 Section = tuple[str, Sequence[str], Callable[[Settings], Iterator[Result]]]
 
@@ -35,6 +36,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--order", choices=ORDERS, default="time", help="of the rows in the input")
     add("--rows", type=int, default=10_000_000, help="about how many, in each shape")
     add("--files", type=int, default=100_000, help="how many to archive")
+    add("--sql-rows", type=int, default=300_000, help="of the largest answer from PostgreSQL")
+    add("--plot", type=Path, help="of time against rows; cache.svg in the folder if not given")
     add("--seed", type=int, default=1, help="of the generated data")
     add("--rounds", type=int, default=3, help="the fewest repeats of anything timed")
     add("--seconds", type=float, default=1.5, help="for further repeats of each query")
@@ -51,6 +54,7 @@ def sections(arguments: argparse.Namespace) -> Iterator[Section]:
     yield "Files", files.WORKLOADS, files.run
     yield "Command line", process.WORKLOADS, process.run
     yield f"Server, {server.CLIENTS} clients", server.WORKLOADS, server.run
+    yield "Cache", cache.WORKLOADS, cache.run
 
 
 def main() -> None:
@@ -70,6 +74,8 @@ def main() -> None:
                 peers=arguments.peers,
                 seed=arguments.seed,
                 files=arguments.files,
+                sql_rows=arguments.sql_rows,
+                plot=arguments.plot or folder / "cache.svg",
                 order=arguments.order,
                 rounds=arguments.rounds,
                 seconds=arguments.seconds,

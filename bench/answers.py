@@ -20,7 +20,7 @@ def records(answer: bytes) -> list[dict[str, str]]:
 
 @cache
 def value(column: str, text: str) -> Value:
-    if column == "station" or not text:
+    if column in ("station", "name") or not text:
         return text
     if column == "time":
         time = datetime.fromisoformat(text)

@@ -12,12 +12,14 @@ class Client:
         self.port = port
         self.socket = socket.create_connection(("127.0.0.1", port))
         self.stream = self.socket.makefile("rb", buffering=1 << 16)
+        self.cache_status = ""  # of the last reply
 
-    def request(self, path: str, parameters: Mapping[str, str]) -> bytes:
-        """A GET that no cache may answer, ready for send()."""
+    def request(self, path: str, parameters: Mapping[str, str], *, cached: bool = False) -> bytes:
+        """A GET, ready for send(). No cache may answer it unless it is `cached`."""
+        control = "" if cached else "Cache-Control: no-cache\r\n"
         return (
             f"GET {quote(path)}?{urlencode(parameters)} HTTP/1.1\r\n"
-            f"Host: 127.0.0.1:{self.port}\r\nCache-Control: no-cache\r\n\r\n"
+            f"Host: 127.0.0.1:{self.port}\r\n{control}\r\n"
         ).encode()
 
     def send(self, request: bytes) -> bytes:
@@ -26,8 +28,11 @@ class Client:
         status = self.stream.readline()
         length = None
         while (line := self.stream.readline()).strip():
-            if line.lower().startswith(b"content-length:"):
-                length = int(line.partition(b":")[2])
+            name, _, value = line.lower().partition(b":")
+            if name == b"content-length":
+                length = int(value)
+            elif name == b"cache-status":
+                self.cache_status = value.strip().decode()
         body = self.chunks() if length is None else self.stream.read(length)
         if not status.startswith(b"HTTP/1.1 200"):
             raise RuntimeError(f"{request!r} got {status!r}: {body!r}")

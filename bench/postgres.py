@@ -3,12 +3,16 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-from scripts.redis_layout import free_ports
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
 
 
 class DatabaseServer:
@@ -17,7 +21,7 @@ class DatabaseServer:
     stop_signal = signal.SIGTERM
 
     def __init__(self) -> None:
-        (self.port,) = free_ports(1)
+        self.port = free_port()
         self.user = "nobody" if os.geteuid() == 0 else None
         self.folder = Path(tempfile.mkdtemp(prefix="hymet-database-"))
         if self.user:

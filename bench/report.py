@@ -42,9 +42,11 @@ class Result:
         return f"| {' | '.join(cells)} |"
 
     def verdict(self) -> tuple[str, str, str]:
-        if self.goal is None:
-            return "", "", ""
         if not self.peers:
+            if self.goal is None:
+                return "", "", ""
             return "", f"under {self.unit(self.goal)}", "yes" if self.ours < self.goal else "no"
         ratio = min(self.peers.values()) / self.ours
+        if self.goal is None:
+            return f"{ratio:.2f}x", "", ""
         return f"{ratio:.2f}x", f"{self.goal:.3g}x", "yes" if ratio >= self.goal else "no"

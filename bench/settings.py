@@ -16,6 +16,8 @@ class Settings:
     peers: Sequence[str]
     seed: int
     files: int
+    sql_rows: int
+    plot: Path
     order: str
     rounds: int
     seconds: float

@@ -11,7 +11,7 @@ from bench.data.observations import observations
 from bench.data.weather import Grid
 from bench.report import Result, megabytes, rate
 from bench.settings import Settings
-from bench.store import DATASET, Server, heap_bytes
+from bench.store import DATASET, heap_bytes
 
 WORKLOADS = ["idle", "write-rows", "put-files", "get-files"]
 CLIENTS = 32
@@ -34,33 +34,38 @@ def run(settings: Settings) -> Iterator[Result]:
             store.run("files", "add", loose_files(settings.cache, settings.files, settings.seed))
             names = settings.scratch / "names.txt"
             names.write_text("".join(f"{r['name']}\n" for r in records(store.run("files", "ls"))))
-            _, speed = wrk(settings, server, "get_file", str(names))
+            _, speed = wrk(settings, server.port, "/", "get_file", str(names))
             yield Result(f"random GET among {settings.files:,} files", speed, rate)
         if "write-rows" in wanted:
-            acknowledged, speed = wrk(settings, server, "write_row", token, DATASET)
+            acknowledged, speed = wrk(settings, server.port, "/", "write_row", token, DATASET)
             check_kept(acknowledged, store.run("query", DATASET, "--from", "2021-01-01"))
             yield Result("durable one-row writes", speed, rate)
         if "put-files" in wanted:
-            acknowledged, speed = wrk(settings, server, "put_file", token, str(MEDIAN_BYTES))
+            acknowledged, speed = wrk(
+                settings, server.port, "/", "put_file", token, str(MEDIAN_BYTES)
+            )
             check_kept(acknowledged, store.run("files", "ls", "--name", "uploads/*"))
             yield Result(f"durable PUT of {MEDIAN_BYTES:,} bytes", speed, rate)
 
 
-def wrk(settings: Settings, server: Server, script: str, *arguments: str) -> tuple[int, float]:
+def wrk(
+    settings: Settings, port: int, target: str, script: str = "", *arguments: str
+) -> tuple[int, float]:
     """How many requests succeeded, and how many a second. None may fail."""
     options = {
         "threads": 1,
         "connections": CLIENTS,
         "duration": max(1, round(3 * settings.seconds)),
         "timeout": 60,
-        "script": Path(__file__).parent / "wrk" / f"{script}.lua",
     }
     command = ["wrk", *(f"--{name}={value}" for name, value in options.items())]
-    command += [f"http://127.0.0.1:{server.port}", "--", *arguments]
+    if script:
+        command.append(f"--script={Path(__file__).parent}/wrk/{script}.lua")
+    command += [f"http://127.0.0.1:{port}{target}", "--", *arguments]
     report = subprocess.check_output(command, text=True)
     found = re.search(r"(\d+) requests in.*Requests/sec:\s*([\d.]+)", report, re.DOTALL)
     if not found or "Non-2xx" in report or "Socket errors" in report:
-        raise WrongAnswerError(f"{script}: requests failed:\n{report}")
+        raise WrongAnswerError(f"{script or target}: requests failed:\n{report}")
     return int(found[1]), float(found[2])
 
 

@@ -1,12 +1,14 @@
-"""The benchmark at a tiny size, for its comparison of hymet's answers with DuckDB's and find's."""
+"""The benchmark at a tiny size, for its comparison of hymet's answers with its peers'."""
 
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
 from bench.answers import WrongAnswerError, check_same
+from bench.plot import plot
 from bench.workloads import files, observations
 
 OURS = b"station,time,TEM\nA1,2024-07-01T08:00:00+08:00,1.5\nA2,2024-07-01T00:00:00Z,\n"
@@ -29,13 +31,31 @@ def test_comparison_ignores_spelling_and_nothing_else(wrong):
         check_same("rows", OURS, wrong)
 
 
-def test_answers_agree(hymet):
-    tiny = "--rows 20000 --files 400 --rounds 1 --seconds 0 --order shuffled --peers duckdb"
-    command = [sys.executable, "-m", "bench", *tiny.split(), "--shapes", "wide"]
-    command += ["--workloads", *observations.WORKLOADS, *files.WORKLOADS]
+def run_benchmark(hymet, *words):
+    command = [sys.executable, "-m", "bench", *words]
     command += ["--program", hymet.program, "--folder", hymet.folder]
     root = Path(__file__).parents[2]
     done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
-    assert "| each station's latest row (161 rows) |" in done.stdout
-    assert "| one code's hour among 400 files (6 found) |" in done.stdout
+    return done.stdout
+
+
+def test_answers_agree(hymet):
+    tiny = "--rows 20000 --files 400 --rounds 1 --seconds 0 --order shuffled --peers duckdb"
+    workloads = [*observations.WORKLOADS, *files.WORKLOADS]
+    report = run_benchmark(hymet, *tiny.split(), "--shapes", "wide", "--workloads", *workloads)
+    assert "| each station's latest row (161 rows) |" in report
+    assert "| one code's hour among 400 files (6 found) |" in report
+
+
+def test_cached_answers_agree_with_postgresql(hymet):
+    """JMeter and nginx are left out: only `make bench` fetches them."""
+    tiny = "--sql-rows 1000 --rounds 1 --workloads sql-direct"
+    assert "| 1,000 rows: a miss |" in run_benchmark(hymet, *tiny.split())
+
+
+def test_the_plot_scales_each_panel_to_its_own_rows():
+    curves = {name: {1000: 0.005, 3000: 0.03, 30_000: 0.3} for name in "abc"}
+    lines = ElementTree.fromstring(plot(curves, [3000, 30_000])).findall(".//{*}polyline")
+    near, far = "113.3,200.0 340.0,0.0", "11.3,236.0 34.0,216.0 340.0,0.0"
+    assert [line.get("points") for line in lines] == [near] * 3 + [far] * 3
