@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "app/parts.hpp"
@@ -93,7 +94,14 @@ Config read_config(const std::filesystem::path& path) {
   if (const auto redis = root.section("redis")) config.redis = read_redis(*redis);
   for (const auto& source : root.named_sections("source"))
     config.sources.push_back(read_source(source));
-  for (const auto& proxy : root.sections("proxy")) config.proxies.push_back(read_proxy(proxy));
+  for (const auto& section : root.sections("proxy")) {
+    ProxyConfig proxy = read_proxy(section);
+    if (std::ranges::count(config.proxies, proxy.path, &ProxyConfig::path) != 0) {
+      section.refuse("path", "there are two [[proxy]] with this path",
+                     "Remove one, or give it a longer path.");
+    }
+    config.proxies.push_back(std::move(proxy));
+  }
   for (const auto& model : root.named_sections("model")) config.models.push_back(read_model(model));
   return config;
 }

@@ -3,7 +3,7 @@
 #include "app/parts.hpp"
 #include "backends/redis/redis_cache.hpp"
 #include "core/text.hpp"
-#include "http/url.hpp"
+#include "net/url.hpp"
 
 namespace hymet {
 namespace {
@@ -14,7 +14,7 @@ constexpr std::uint64_t most_databases = 1U << 30;
 
 /// `HOST[:PORT]`. What passes may be logged, so it must not be a misplaced password.
 std::optional<RedisAddress> parse_address(std::string_view text, int usual_port) {
-  const auto [host, port] = http::split_authority(text);
+  const auto [host, port] = split_authority(text);
   const std::uint64_t number = port.empty() ? usual_port : parse_count(port).value_or(0);
   if (host.empty() || number == 0 || number > 65535) return std::nullopt;
   if (text.find_first_of("@/?#, ") != std::string_view::npos) return std::nullopt;
@@ -38,8 +38,8 @@ void read_url(const ConfigSection& section, RedisConfig& config) {
   if (const auto at = rest.rfind('@'); at != std::string_view::npos) {
     const auto colon = rest.find(':');
     if (colon > at) refuse("url needs a colon before its password");
-    config.login = {http::percent_decoded(rest.substr(0, colon)),
-                    http::percent_decoded(rest.substr(colon + 1, at - colon - 1))};
+    config.login = {percent_decoded(rest.substr(0, colon)),
+                    percent_decoded(rest.substr(colon + 1, at - colon - 1))};
     rest.remove_prefix(at + 1);
   }
   const auto slash = std::min(rest.find('/'), rest.size());

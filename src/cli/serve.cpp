@@ -9,8 +9,8 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
+#include "core/background.hpp"
 #include "core/error.hpp"
-#include "core/time_text.hpp"
 #include "http/api.hpp"
 #include "http/transport/server.hpp"
 
@@ -37,12 +37,6 @@ void allow_all_descriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void log(std::string_view line) {
-  const std::string time = format_time(Time::instant(Clock::system().now()));
-  // A log that cannot be written is no reason to stop serving.
-  (void)std::fputs(fmt::format("{} {}\n", time, line).c_str(), stderr);
-}
-
 void run_serve(Invocation& call) { serve(call.store(Opening::create), call.options); }
 
 }  // namespace
@@ -54,7 +48,7 @@ void serve(Store& store, const Options& options,
   (void)std::signal(SIGPIPE, SIG_IGN);
   const File stop = catch_stop_signals();
   http::Site site{http::make_api(store, {listener.host(), listener.address()}), store.config.limits,
-                  log};
+                  log_line};
 
   fmt::print(stderr, "Listening on {}\n", listener.url());
   if (!http::is_loopback_address(listener.address())) {

@@ -2,7 +2,6 @@
 
 #include <sched.h>
 #include <unistd.h>
-#include <csignal>
 
 #include <algorithm>
 #include <atomic>
@@ -12,6 +11,8 @@
 #include <thread>
 #include <utility>
 #include <vector>
+
+#include "core/background.hpp"
 
 namespace hymet {
 namespace {
@@ -61,15 +62,13 @@ class Job {
 class Pool {
  public:
   Pool() {
-    // Signals are left to the threads that expect them.
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    for (std::size_t i = 1; i < worker_count(); ++i) {
-      threads_.emplace_back([this](const std::stop_token& stop) { help(stop); });
-    }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    for (std::size_t i = 1; i < worker_count(); ++i)
+      threads_.push_back(start_thread([this] { help(); }));
+  }
+
+  ~Pool() {
+    stop_.request_stop();
+    for (std::thread& thread : threads_) thread.join();
   }
 
   void run(Job& job) {
@@ -91,14 +90,14 @@ class Pool {
     if (processor < 0 || std::exchange(avoided_, processor) == processor) return;
     cpu_set_t others = allowed_processors();
     CPU_CLR(processor, &others);
-    for (std::jthread& thread : threads_) {
+    for (std::thread& thread : threads_) {
       pthread_setaffinity_np(thread.native_handle(), sizeof others, &others);
     }
   }
 
-  void help(const std::stop_token& stop) {
+  void help() {
     std::unique_lock lock(mutex_);
-    while (opened_.wait(lock, stop, [this] { return !open_.empty(); })) {
+    while (opened_.wait(lock, stop_.get_token(), [this] { return !open_.empty(); })) {
       Job& job = *open_.back();
       ++job.helpers;
       lock.unlock();
@@ -114,7 +113,8 @@ class Pool {
   std::vector<Job*> open_;
   std::condition_variable_any opened_;
   std::condition_variable left_;
-  std::vector<std::jthread> threads_;
+  std::stop_source stop_;
+  std::vector<std::thread> threads_;
 };
 
 }  // namespace

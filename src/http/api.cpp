@@ -128,7 +128,7 @@ class Api {
         guard_(store, binding),
         queries_(store.config.limits.running_queries),
         writes_(store.config.limits),
-        proxy_(make_proxy(store, guard_, writes_)) {}
+        proxy_(make_proxy(store, guard_)) {}
 
   Response answer(const Request& request) {
     const std::string_view method =

@@ -2,6 +2,7 @@
 
 // Requests and responses as the routes see them, with nothing of sockets or of Beast.
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -57,6 +58,8 @@ class Fields {
   std::string lines_;
 };
 
+class Socket;
+
 struct Request {
   std::string method;
   std::string path;   ///< Still percent-encoded.
@@ -68,6 +71,9 @@ struct Request {
   std::optional<std::uint64_t> body_length = 0;
   /// No byte of it is read, or asked for with `100 Continue`, before the first call of read().
   Stream* body = nullptr;
+  const Socket* socket = nullptr;
+  /// Becomes true when the server waits only for its replies to end.
+  const std::atomic<bool>* is_stopping = nullptr;
 };
 
 struct Response {
@@ -78,6 +84,8 @@ struct Response {
   std::optional<std::uint64_t> length;
   /// If not null, the body starts with this, which is sent without being copied.
   std::shared_ptr<const std::string> start;
+  /// Another server made it: it gets none of this one's fields, and each piece goes as it comes.
+  bool is_relayed = false;
 };
 
 Response make_response(Status status, std::string_view media_type, std::unique_ptr<Stream> body);

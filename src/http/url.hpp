@@ -5,20 +5,9 @@
 #include <string_view>
 
 #include "core/options.hpp"
+#include "net/url.hpp"
 
 namespace hymet::http {
-
-struct Authority {
-  std::string_view host;  ///< Without an IPv6 address's brackets.
-  std::string_view port;  ///< Empty if there is none.
-};
-
-Authority split_authority(std::string_view authority);
-
-/// A `%` that two hexadecimal digits do not follow stays as it is, as in `time_format=%Y%m%d`.
-std::string percent_decoded(std::string_view text);
-/// Escapes all but letters, digits and `-._~`, and any characters in `kept`.
-std::string percent_encoded(std::string_view text, std::string_view kept = {});
 
 /// A URL's query as the options that it names: `as_of=7` is `--as-of 7`. A `+` is a space, except
 /// where it starts an offset, as in `tz=+08:00` and `from=2024-07-01T08:00+08:00`. Throws

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "backends/redis/background.hpp"
+#include "core/background.hpp"
 
 namespace hymet::redis {
 namespace {
@@ -80,7 +80,7 @@ void Monitor::publish(Topology found) {
   topology_ = std::make_shared<Topology>(std::move(found));
   // Requests must not wait for a slow standard error.
   lock.unlock();
-  if (!line.empty()) log(line);
+  if (!line.empty()) log_line(line);
   lock.lock();
   ++finished_;
   changed_.notify_all();

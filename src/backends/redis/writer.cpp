@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "backends/redis/background.hpp"
+#include "core/background.hpp"
 #include "core/checksum.hpp"
 
 namespace hymet::redis {
@@ -74,7 +74,7 @@ bool Writer::send(const Write& write) {
     return true;
   } catch (const Refusal& refusal) {
     if (!std::exchange(is_refused_, true)) {
-      log(fmt::format("Redis refuses writes ({}: {})", master_->name(), refusal.what()));
+      log_line(fmt::format("Redis refuses writes ({}: {})", master_->name(), refusal.what()));
     }
   } catch (const std::exception&) {
     monitor_->hurry();  // It will say so if the master has gone.
@@ -90,7 +90,7 @@ void Writer::set(const Write& write) {
   Deadline deadline;
   if (!connection_) connection_ = master_->connect(deadline);
   connection_->call({"SET", redis_key(write.key), value, "PX", std::to_string(left)}, deadline);
-  if (std::exchange(is_refused_, false)) log("Redis takes writes again");
+  if (std::exchange(is_refused_, false)) log_line("Redis takes writes again");
 }
 
 }  // namespace hymet::redis

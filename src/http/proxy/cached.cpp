@@ -10,7 +10,7 @@
 #include "http/proxy/headers.hpp"
 #include "http/proxy/read_ahead.hpp"
 #include "http/proxy/sharing.hpp"
-#include "http/transport/caller.hpp"
+#include "http/transport/socket.hpp"
 
 namespace hymet::http {
 namespace {
@@ -79,7 +79,7 @@ Served get(const Passage& passage, const Cacheable& cacheable) {
     try {
       return passage.store.cache->get(cacheable);
     } catch (const Disconnected&) {
-      if (socket_of(passage.request).is_broken()) throw;
+      if (passage.request.socket->is_broken()) throw;
     }
   }
 }

@@ -120,26 +120,18 @@ Response answer(Passage passage) {
   return is_cached ? pass_read(passage) : pass(passage);
 }
 
-void refuse_repeated_paths(std::span<const ProxyConfig> proxies) {
-  for (const ProxyConfig& proxy : proxies) {
-    if (std::ranges::count(proxies, proxy.path, &ProxyConfig::path) == 1) continue;
-    throw Error(Fault::bad_input,
-                fmt::format("hymet.toml has two [[proxy]] with the path {}", in_quotes(proxy.path)),
-                "Remove one, or give it a longer path.");
-  }
-}
-
 }  // namespace
 
-ProxyHandler make_proxy(Store& store, const Guard& guard, WriteQueue& /*writes*/) {
-  refuse_repeated_paths(store.config.proxies);
+ProxyHandler make_proxy(Store& store, const Guard& guard) {
   return [&store, &guard](const Request& request) -> std::optional<Response> {
     const ProxyConfig* proxy = find_proxy(store.config.proxies, request.path);
     if (proxy == nullptr) return std::nullopt;
     guard.check_host(request);
     refuse_climbing(request.path);
-    return answer({store, *proxy, request, end_to_end(list_of(request.fields)),
-                   request.body_length == 0 ? nullptr : request.body});
+    Response response = answer({store, *proxy, request, end_to_end(list_of(request.fields)),
+                                request.body_length == 0 ? nullptr : request.body});
+    response.is_relayed = true;
+    return response;
   };
 }
 

@@ -7,7 +7,7 @@
 
 #include "core/text.hpp"
 #include "http/proxy/headers.hpp"
-#include "http/transport/caller.hpp"
+#include "http/transport/socket.hpp"
 #include "http/url.hpp"
 #include "service/freshness.hpp"
 
@@ -75,7 +75,7 @@ CacheKey key_of(const Passage& passage, std::string_view method, std::string_vie
   key.add(fmt::to_string(fmt::join(parameters, "&")));
 
   if (std::ranges::any_of(proxy.vary, gets_address)) {
-    key.add(socket_of(passage.request).peer_address());
+    key.add(passage.request.socket->peer_address());
   }
   std::vector<std::pair<std::string, std::string_view>> headers;
   for (const auto& [name, value] : passage.headers) {

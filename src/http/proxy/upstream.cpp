@@ -8,8 +8,8 @@
 #include "http/problem.hpp"
 #include "http/proxy/headers.hpp"
 #include "http/proxy/paths.hpp"
-#include "http/transport/caller.hpp"
 #include "http/transport/connection.hpp"
+#include "http/transport/socket.hpp"
 #include "http/url.hpp"
 
 namespace hymet::http {
@@ -43,7 +43,7 @@ HeaderList outgoing_headers(const Passage& passage) {
                   fmt::format("Check that {} does not lead back here.", passage.proxy.upstream));
   }
   if (is_reached_by_name(passage.proxy)) remove(headers, {"host"});
-  const std::string peer = socket_of(passage.request).peer_address();
+  const std::string peer = passage.request.socket->peer_address();
   std::string forwarded = peer.find(':') == std::string::npos
                               ? fmt::format("for={};proto=http", peer)
                               : fmt::format(R"(for="[{}]";proto=http)", peer);
@@ -128,7 +128,7 @@ bool is_feed(const HeaderList& reply_headers) {
 IncomingReply ask_upstream(const Passage& passage) {
   const Request& request = passage.request;
   const ProxyConfig& proxy = passage.proxy;
-  const Socket& client = socket_of(request);
+  const Socket& client = *request.socket;
   constexpr std::uint64_t longest_seconds = 1U << 30;
   const auto seconds = std::min(passage.store.config.limits.idle_seconds, longest_seconds);
   const OutgoingRequest outgoing{

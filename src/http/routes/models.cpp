@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <csignal>
 
 #include "core/checksum.hpp"
 #include "core/parallel.hpp"
@@ -23,21 +22,15 @@ using namespace std::chrono_literals;
 constexpr OptionSpec wait_option{"wait", "SECONDS", "How long to wait for the run to end"};
 constexpr std::uint64_t for_ever = UINT64_MAX;
 
-/// A server blocks these signals and never takes them, so every thread sees them pending.
-bool is_stopping() {
-  sigset_t pending;
-  sigpending(&pending);
-  return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1;
-}
-
 /// A server that is stopping waits for its replies, so these must not wait for their runs.
-RunStatus wait_for(Models& models, const ModelRun& run, std::uint64_t seconds) {
+RunStatus wait_for(const Call& call, const ModelRun& run, std::uint64_t seconds) {
+  Models& models = *call.store.models;
   const auto began = std::chrono::steady_clock::now();
   for (;;) {
     RunStatus status = models.wait(run, seconds == 0 ? 0ms : 200ms);
     const std::uint64_t spent = (std::chrono::steady_clock::now() - began) / 1s;
     if (status.has_ended() || spent >= seconds) return status;
-    if (is_stopping()) {
+    if (*call.request.is_stopping) {
       throw Error(Fault::unavailable, "the server is stopping", "Send the request again.");
     }
   }
@@ -133,7 +126,7 @@ Response run_model(Call& call) {
   const std::uint64_t seconds = seconds_to_wait(call);
   try {
     const std::shared_ptr<ModelRun> run = start(call);
-    const RunStatus status = wait_for(models, *run, seconds);
+    const RunStatus status = wait_for(call, *run, seconds);
     if (status.has_ended() && seconds > 0) return give_result(call.request, status);
     models.keep(run);
     Response response = describe(Status::accepted, *run, status);
@@ -153,7 +146,7 @@ Response follow_run(Call& call) {
   Models& models = *call.store.models;
   const std::shared_ptr<ModelRun> run = models.find(call.name);
   const std::uint64_t seconds = call.options.count(wait_option.name).value_or(0);
-  return describe(Status::ok, *run, wait_for(models, *run, seconds));
+  return describe(Status::ok, *run, wait_for(call, *run, seconds));
 }
 
 Response cancel_run(Call& call) {

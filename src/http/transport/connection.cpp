@@ -27,9 +27,8 @@ class Delivery {
  public:
   /// Produces the start of the body, so that a small one goes in one write with its length, and an
   /// early failure can still be given its status.
-  Delivery(Response response, bool omits_body)
-      : response_(std::move(response)), is_relayed_(response_.fields.find("Date").has_value()) {
-    if (omits_body && (response_.length || is_relayed_)) return;
+  Delivery(Response response, bool omits_body) : response_(std::move(response)) {
+    if (omits_body && (response_.length || response_.is_relayed)) return;
     produce();
     if (!response_.body && !response_.length) response_.length = start().size() + piece_.size();
   }
@@ -82,7 +81,7 @@ class Delivery {
     piece_.clear();
     while (response_.body && piece_.size() < worth_a_write) {
       if (!response_.body->read(piece_)) response_.body.reset();
-      if (is_relayed_) break;
+      if (response_.is_relayed) break;
     }
   }
 
@@ -96,7 +95,7 @@ class Delivery {
   std::string format_head(Manner manner, bool is_chunked) const {
     std::string head = fmt::format("HTTP/1.1 {} {}\r\n{}", static_cast<int>(status()),
                                    reason_phrase(status()), response_.fields.lines());
-    if (!is_relayed_) {
+    if (!response_.is_relayed) {
       // The last two fields keep other sites' pages from loading a reply as a script or an image.
       head.append("Date: ")
           .append(date_now())
@@ -115,9 +114,6 @@ class Delivery {
   }
 
   Response response_;  ///< Its body is dropped once it has been produced to the end.
-  /// It has a `Date`, so another server made it: it gets none of this one's fields, and each piece
-  /// goes as soon as it comes.
-  bool is_relayed_;
   std::string piece_;
 };
 
@@ -151,6 +147,8 @@ class Connection {
   Delivery prepare() {
     try {
       request_ = reader_->next();
+      request_.socket = &socket_;
+      request_.is_stopping = &site_.is_stopping;
       return {site_.handler(request_), is_head()};
     } catch (const Disconnected&) {
       throw;

@@ -9,7 +9,6 @@
 
 #include "core/text.hpp"
 #include "http/problem.hpp"
-#include "http/transport/caller.hpp"
 
 namespace hymet::http {
 namespace {
@@ -69,7 +68,7 @@ class Parser final : public beast::http::basic_parser<true> {
   // NOLINTEND(readability-named-parameter)
 };
 
-class BeastReader final : public RequestReader, public Caller {
+class BeastReader final : public RequestReader, Stream {
  public:
   BeastReader(Socket& socket, const Limits& limits)
       : socket_(socket), limits_(limits), local_address_(socket.local_address()) {}
@@ -95,7 +94,6 @@ class BeastReader final : public RequestReader, public Caller {
     return request;
   }
 
-  const Socket& socket() const override { return socket_; }
   bool is_done() const override { return parser_->is_done(); }
   bool keeps_alive() const override { return is_done() && parser_->keep_alive(); }
   bool is_http_1_0() const override { return parser_->is_http_1_0; }

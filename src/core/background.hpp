@@ -4,12 +4,12 @@
 #include <string_view>
 #include <thread>
 
-namespace hymet::redis {
+namespace hymet {
 
 /// Starts a thread that takes no signals, which are left to the threads that expect them.
 std::thread start_thread(std::function<void()> work);
 
 /// Writes the time and a line to standard error.
-void log(std::string_view line);
+void log_line(std::string_view line);
 
-}  // namespace hymet::redis
+}  // namespace hymet

@@ -1,4 +1,4 @@
-#include "backends/redis/background.hpp"
+#include "core/background.hpp"
 
 #include <fmt/core.h>
 
@@ -10,7 +10,7 @@
 
 #include "core/time_text.hpp"
 
-namespace hymet::redis {
+namespace hymet {
 
 std::thread start_thread(std::function<void()> work) {
   sigset_t all;
@@ -22,11 +22,11 @@ std::thread start_thread(std::function<void()> work) {
   return std::thread(std::move(work));
 }
 
-void log(std::string_view line) {
+void log_line(std::string_view line) {
   // Not Clock::system(), which the monitor's thread may outlive.
   const auto since = std::chrono::system_clock::now().time_since_epoch();
   const Time time = Time::instant(std::chrono::floor<std::chrono::microseconds>(since).count());
   (void)std::fputs(fmt::format("{} {}\n", format_time(time), line).c_str(), stderr);
 }
 
-}  // namespace hymet::redis
+}  // namespace hymet
