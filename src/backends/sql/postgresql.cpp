@@ -1,5 +1,8 @@
 #include <libpq-fe.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 
@@ -103,6 +106,9 @@ class Postgresql final : public SqlConnection {
     require(pq_.PQsendQueryParams(connection(), sql.c_str(), static_cast<int>(values.size()),
                                   nullptr, values.data(), nullptr, nullptr, 0));
     require(pq_.PQsetSingleRowMode(connection()));
+    // After a pause, PostgreSQL's first few packets could wait 40 ms for a delayed acknowledgement.
+    const int yes = 1;
+    setsockopt(pq_.PQsocket(connection()), IPPROTO_TCP, TCP_QUICKACK, &yes, sizeof yes);
 
     Result result = next();
     const int width = pq_.PQnfields(result.get());
