@@ -127,6 +127,7 @@ class Api {
       : store_(store),
         guard_(store, binding),
         queries_(store.config.limits.running_queries),
+        outside_queries_(store.config.limits.running_queries),
         writes_(store.config.limits),
         proxy_(make_proxy(store, guard_)) {}
 
@@ -153,10 +154,10 @@ class Api {
               percent_decoded(name),
               route.reads_own_query ? Options() : parse_query(request.query, route.parameters),
               std::move(user)};
-    if (route.cost != Cost::query) return route.answer(call);
+    if (route.cost == Cost::slight || route.cost == Cost::upload) return route.answer(call);
 
     // A query holds its memory, and so its turn, until its last piece has been produced.
-    Budget::Share turn = queries_.wait_for(1);
+    Budget::Share turn = (route.cost == Cost::query ? queries_ : outside_queries_).wait_for(1);
     Response response = route.answer(call);
     if (!response.body) return response;
     response.body = make_stream([turn = std::move(turn), body = std::move(response.body)](
@@ -167,6 +168,7 @@ class Api {
   Store& store_;
   Guard guard_;
   Budget queries_;
+  Budget outside_queries_;
   WriteQueue writes_;
   ProxyHandler proxy_;
 };

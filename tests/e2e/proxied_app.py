@@ -197,3 +197,7 @@ def eventually(condition):
 def curl(*words):
     command = ["curl", "--silent", "--show-error", "--noproxy", "*", *words]
     return subprocess.run(command, capture_output=True, check=True, timeout=120).stdout
+
+
+def escaped(text):
+    return "".join(f"%{byte:02x}" for byte in text.encode())

@@ -9,7 +9,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from proxied_app import DATA, MEGABYTE, curl, eventually, is_hit, table
+from proxied_app import DATA, MEGABYTE, curl, escaped, eventually, is_hit, table
 
 pytest_plugins = ["proxied_app"]
 
@@ -86,10 +86,6 @@ def test_redirects_lead_where_the_client_can_follow(front, app):
         assert answer.headers["Location"] == (wanted or given)
     url = f"{server.url}{DATA}?status=307&header=Location:+http://{app.address}/daydb/b"
     assert "X-Forwarded-For" in dict(json.loads(curl("--location", url))["headers"])
-
-
-def escaped(text):
-    return "".join(f"%{byte:02x}" for byte in text.encode())
 
 
 def test_ranges_and_compression_give_each_client_what_it_asked_for(front):

@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from proxied_app import DATA, MEGABYTE, curl, eventually, is_hit
+from proxied_app import DATA, MEGABYTE, curl, escaped, eventually, is_hit
 
 pytest_plugins = ["proxied_app"]
 

@@ -80,10 +80,10 @@ Connection::Connection(const Endpoint& endpoint, Deadline& deadline)
   if (error != 0) throw Outage(std::generic_category().message(error));
 }
 
-Response Connection::call(Command command, Deadline& deadline) {
+Response Connection::call(Command command, Deadline& deadline, std::string* value) {
   send(command, deadline);
-  Response response = receive(deadline);
-  if (response->type != REDIS_REPLY_ERROR) return response;
+  Response response = receive(deadline, value);
+  if (!response || response->type != REDIS_REPLY_ERROR) return response;
   // Only the code, since the rest of an error may repeat the command, password and all.
   const std::string_view code = split({response->str, response->len}, ' ').front();
   if (code == "WRONGTYPE") return response;
@@ -126,16 +126,38 @@ void Connection::send(Command command, Deadline& deadline) {
   }
 }
 
-Response Connection::receive(Deadline& deadline) {
+std::size_t Connection::receive_some(std::span<char> room, Deadline& deadline) {
+  await(POLLIN, deadline);
+  return moved(recv(socket_.descriptor(), room.data(), room.size(), 0), deadline);
+}
+
+/// Returns false, having read nothing, unless `start` has the whole first line of a string.
+bool Connection::receive_string(std::string_view start, std::string& value, Deadline& deadline) {
+  constexpr std::string_view line_end = "\r\n";
+  constexpr std::uint64_t longest = 512U << 20;  // Redis's own limit
+  const std::size_t end = start.find(line_end);
+  if (!start.starts_with('$') || end == std::string_view::npos) return false;
+  const auto length = parse_count(start.substr(1, end - 1));
+  if (!length || *length > longest) return false;
+  value.resize(*length + line_end.size());
+  std::size_t have = start.copy(value.data(), value.size(), end + line_end.size());
+  while (have < value.size()) have += receive_some(std::span(value).subspan(have), deadline);
+  value.resize(*length);
+  return true;
+}
+
+Response Connection::receive(Deadline& deadline, std::string* value) {
   // A reader for each call, or an idle connection would hold a buffer as large as its last value.
   const std::unique_ptr<redisReader, void (*)(redisReader*)> reader(redisReaderCreate(),
                                                                     redisReaderFree);
   if (!reader) throw std::bad_alloc();
   std::array<char, 64 << 10> buffer;
   void* response = nullptr;
-  while (response == nullptr) {
-    await(POLLIN, deadline);
-    const auto count = moved(recv(socket_.descriptor(), buffer.data(), buffer.size(), 0), deadline);
+  for (bool is_first = true; response == nullptr; is_first = false) {
+    const std::size_t count = receive_some(buffer, deadline);
+    if (is_first && value != nullptr && receive_string({buffer.data(), count}, *value, deadline)) {
+      return {nullptr, freeReplyObject};
+    }
     if (redisReaderFeed(reader.get(), buffer.data(), count) != REDIS_OK ||
         redisReaderGetReply(reader.get(), &response) != REDIS_OK) {
       throw Outage("its answer is not in Redis's protocol");

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <initializer_list>
 #include <memory>
+#include <span>
 #include <stdexcept>
 #include <string_view>
 #include <vector>
@@ -72,14 +73,18 @@ class Connection {
   Connection(const Endpoint& endpoint, Deadline& deadline);
 
   /// An error throws Refusal, except that a key of the wrong type counts as an answer.
-  Response call(Command command, Deadline& deadline);
+  /// If `value` is given, a string goes straight into it and the response is null, which spares a
+  /// large one three copies.
+  Response call(Command command, Deadline& deadline, std::string* value = nullptr);
   /// Whether the server has hung up since the last call.
   bool is_closed() const;
 
  private:
   void await(short event, const Deadline& deadline) const;
   void send(Command command, Deadline& deadline);
-  Response receive(Deadline& deadline);
+  Response receive(Deadline& deadline, std::string* value);
+  std::size_t receive_some(std::span<char> room, Deadline& deadline);
+  bool receive_string(std::string_view start, std::string& value, Deadline& deadline);
 
   File socket_;
 };

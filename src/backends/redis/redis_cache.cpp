@@ -11,9 +11,11 @@ std::optional<std::string> RedisCache::get(const CacheKey& key) try {
   for (const std::shared_ptr<Server>& server : readers()) {
     if (!server->is_up()) continue;
     try {
-      const Response response = server->call({"GET", redis_key(key)}, deadline);
-      const std::string_view value = text_of(*response);
-      return value.empty() ? std::nullopt : std::optional<std::string>(value);
+      std::string value;
+      if (const Response other = server->call({"GET", redis_key(key)}, deadline, &value)) {
+        value = text_of(*other);
+      }
+      return value.empty() ? std::nullopt : std::optional(std::move(value));
     } catch (const Outage&) {
       monitor_->hurry();
       // The next server must not be blamed for time that this one took.

@@ -46,9 +46,9 @@ Response Server::probe(Command command) {
   }
 }
 
-Response Server::call(Command command, Deadline& deadline) {
+Response Server::call(Command command, Deadline& deadline, std::string* value) {
   try {
-    return call_pooled(command, deadline);
+    return call_pooled(command, deadline, value);
   } catch (const Outage& outage) {
     const std::scoped_lock lock(mutex_);
     if (endpoint_) {
@@ -111,10 +111,10 @@ std::optional<Connection> Server::take_idle() {
   return std::nullopt;
 }
 
-Response Server::call_pooled(Command command, Deadline& deadline) {
+Response Server::call_pooled(Command command, Deadline& deadline, std::string* value) {
   std::optional<Connection> connection = take_idle();
   if (!connection) connection = connect(deadline);
-  Response response = connection->call(command, deadline);
+  Response response = connection->call(command, deadline, value);
   const std::scoped_lock lock(mutex_);
   if (endpoint_ && idle_.size() < most_idle) idle_.push_back(std::move(*connection));
   return response;

@@ -24,7 +24,7 @@ class Server {
   Response probe(Command command);
   /// A call on a pooled connection. A failure takes the server down, and probes leave it so for a
   /// while: longer each time if it keeps passing them and then failing requests.
-  Response call(Command command, Deadline& deadline);
+  Response call(Command command, Deadline& deadline, std::string* value = nullptr);
   /// A connection for the caller to keep.
   Connection connect(Deadline& deadline) const;
 
@@ -32,7 +32,7 @@ class Server {
   Connection connect_to(const Endpoint& endpoint, Deadline& deadline) const;
   Response bring_up(Command command);
   std::optional<Connection> take_idle();
-  Response call_pooled(Command command, Deadline& deadline);
+  Response call_pooled(Command command, Deadline& deadline, std::string* value = nullptr);
 
   const RedisAddress address_;
   const RedisLogin login_;

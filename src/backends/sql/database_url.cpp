@@ -1,9 +1,8 @@
 #include "backends/sql/database_url.hpp"
 
-#include <charconv>
-
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "net/url.hpp"
 
 namespace hymet {
 namespace {
@@ -15,17 +14,8 @@ namespace {
 }
 
 std::string decoded(std::string_view part) {
-  std::string text;
-  for (std::size_t at = 0; at < part.size(); ++at) {
-    auto byte = static_cast<unsigned char>(part[at]);
-    if (byte == '%') {
-      const std::string_view digits = part.substr(at + 1, 2);
-      const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), byte, 16).ptr;
-      if (end - digits.data() != 2 || byte == 0) refuse_url();
-      at += 2;
-    }
-    text += static_cast<char>(byte);
-  }
+  std::string text = percent_decoded(part);
+  if (text.find('\0') != std::string::npos) refuse_url();
   return text;
 }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/locale/encoding_utf.hpp>
+#include <mutex>
 
 #include "backends/sql/session.hpp"
 #include "core/shared_library.hpp"
@@ -179,9 +180,15 @@ class Odbc final : public SqlConnection {
     std::string text = settings.url.connection_string;
     text += text.ends_with(';') ? "" : ";";
     Wide target = wide(text + "UseDeclareFetch=1;Fetch=5000;NO_CACHE=1");
-    connection_.check(odbc().SQLDriverConnectW(connection_.get(), nullptr,
-                                               characters(target.data()), SQL_NTS, nullptr, 0,
-                                               nullptr, SQL_DRIVER_NOPROMPT));
+    {
+      // unixODBC can fail to find a driver while another thread connects. The wait is short, so
+      // that a database which hangs does not hold up the others.
+      static std::timed_mutex connecting;
+      const std::unique_lock turn(connecting, std::chrono::seconds(1));
+      connection_.check(odbc().SQLDriverConnectW(connection_.get(), nullptr,
+                                                 characters(target.data()), SQL_NTS, nullptr, 0,
+                                                 nullptr, SQL_DRIVER_NOPROMPT));
+    }
     for (const std::string& sql : session(settings)) {
       const Handle statement(SQL_HANDLE_STMT, &connection_);
       statement.check(

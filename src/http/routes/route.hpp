@@ -24,8 +24,10 @@ struct Call {
   std::string user;  ///< The name of the caller's token, if any.
 };
 
-/// A `query` counts towards the limit running_queries, and only an `upload` may have a body.
-enum class Cost : std::uint8_t { slight, query, upload };
+/// A `query` counts towards the limit running_queries. An `outside_query` has as many
+/// turns again, so that a database which hangs holds up no dataset. Only an `upload` may have a
+/// body.
+enum class Cost : std::uint8_t { slight, query, outside_query, upload };
 
 struct Route {
   std::string_view method;  ///< GET answers HEAD too.

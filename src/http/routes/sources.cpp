@@ -43,7 +43,7 @@ void add_source_routes(std::vector<Route>& routes) {
                     .access = Access::read,
                     .parameters = {format_option},
                     .answer = read,
-                    .cost = Cost::query,
+                    .cost = Cost::outside_query,
                     .reads_own_query = true});
 }
 
