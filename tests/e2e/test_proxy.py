@@ -9,9 +9,9 @@ import socket
 from pathlib import Path
 
 import pytest
-from proxied_app import DATA, MEGABYTE, curl, escaped, eventually, is_hit, table
+from proxied_app import DATA, MEGABYTE, app, curl, escaped, eventually, front, is_hit, table  # noqa: F401
 
-pytest_plugins = ["proxied_app"]
+# ruff: noqa: F811 (the fixtures are imported)
 
 
 def test_any_method_target_and_body_passes_through_on_one_connection(front):

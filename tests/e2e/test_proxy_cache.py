@@ -5,9 +5,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from proxied_app import DATA, MEGABYTE, curl, escaped, eventually, is_hit
+from proxied_app import DATA, MEGABYTE, app, curl, escaped, eventually, front, is_hit  # noqa: F401
 
-pytest_plugins = ["proxied_app"]
+# ruff: noqa: F811 (the fixtures are imported)
 
 
 def test_a_reply_is_kept_revalidated_and_refreshed(front, app):

@@ -265,7 +265,7 @@ def test_a_large_answer_holds_neither_memory_nor_a_connection(hymet, serve, data
         ({"maxage": "1s"}, "Did you mean 'max_age'?"),
         ({"url": "oracle://reader:s3cret@127.0.0.1"}, "postgresql://, mysql:// or odbc:"),
         ({"url": "postgresql://reader:s3cr/et@127.0.0.1/x"}, "%2F for /"),
-        ({"url": "postgresql://reader:s3cr%et@127.0.0.1/x"}, "%25 for %"),
+        ({"url": "postgresql://reader:s3cr%00t@127.0.0.1/x"}, "%25 for %"),
         ({"url": "mysql://127.0.0.1/x?s3cret=1"}, "unknown option"),
         ({"sql": "select 'a"}, "not closed"),
         ({"sql": "select 1; commit"}, "more than one statement"),
