@@ -7,6 +7,7 @@
 
 #include "app/parts.hpp"
 #include "core/text.hpp"
+#include "service/freshness.hpp"
 
 namespace hymet {
 namespace {
@@ -78,6 +79,41 @@ CacheConfig read_cache(const ConfigSection& section) {
           section.flag("datasets").value_or(usual.datasets)};
 }
 
+void add_proxy(const ConfigSection& section, std::vector<ProxyConfig>& proxies) {
+  ProxyConfig proxy = read_proxy(section);
+  if (std::ranges::count(proxies, proxy.path, &ProxyConfig::path) != 0) {
+    section.refuse("path", "there are two [[proxy]] with this path",
+                   "Remove one, or give it a longer path.");
+  }
+  proxies.push_back(std::move(proxy));
+}
+
+void read_outside_parts(const ConfigSection& root, Config& config) {
+  const auto attempt = [&config](const ConfigSection& section, const std::string& own_tag,
+                                 auto read) {
+    try {
+      read();
+    } catch (const UnsetVariable& error) {
+      if (!config.unset_variable) config.unset_variable = error;
+      std::ranges::move(section.texts("tags"), std::back_inserter(config.other_tags));
+      if (!own_tag.empty()) config.other_tags.push_back(own_tag);
+    }
+  };
+  if (const auto redis = root.section("redis")) {
+    attempt(*redis, {}, [&] { config.redis = read_redis(*redis); });
+  }
+  for (const auto& source : root.named_sections("source")) {
+    attempt(source, source_tag(source.name()),
+            [&] { config.sources.push_back(read_source(source)); });
+  }
+  for (const auto& proxy : root.sections("proxy")) {
+    attempt(proxy, {}, [&] { add_proxy(proxy, config.proxies); });
+  }
+  for (const auto& model : root.named_sections("model")) {
+    attempt(model, model_tag(model.name()), [&] { config.models.push_back(read_model(model)); });
+  }
+}
+
 }  // namespace
 
 Config read_config(const std::filesystem::path& path) {
@@ -91,18 +127,7 @@ Config read_config(const std::filesystem::path& path) {
   if (const auto server = root.section("server"))
     config.hosts = server->only({"hosts"}).texts("hosts");
   if (const auto cache = root.section("cache")) config.cache = read_cache(*cache);
-  if (const auto redis = root.section("redis")) config.redis = read_redis(*redis);
-  for (const auto& source : root.named_sections("source"))
-    config.sources.push_back(read_source(source));
-  for (const auto& section : root.sections("proxy")) {
-    ProxyConfig proxy = read_proxy(section);
-    if (std::ranges::count(config.proxies, proxy.path, &ProxyConfig::path) != 0) {
-      section.refuse("path", "there are two [[proxy]] with this path",
-                     "Remove one, or give it a longer path.");
-    }
-    config.proxies.push_back(std::move(proxy));
-  }
-  for (const auto& model : root.named_sections("model")) config.models.push_back(read_model(model));
+  read_outside_parts(root, config);
   return config;
 }
 

@@ -16,11 +16,12 @@
 namespace hymet {
 namespace {
 
+template <class Failure = Error>
 [[noreturn]] void refuse_at(const toml::source_region& where, std::string_view cause,
                             std::string remedy = {}) {
-  throw Error(Fault::bad_input,
-              fmt::format("{}, line {}: {}", *where.path, where.begin.line, cause),
-              std::move(remedy));
+  throw Failure(Fault::bad_input,
+                fmt::format("{}, line {}: {}", *where.path, where.begin.line, cause),
+                std::move(remedy));
 }
 
 const toml::table& table_in(const toml::node& node, std::string_view heading) {
@@ -38,8 +39,8 @@ std::string text_of(const toml::node& node, std::string_view key) {
     const std::string name = text.substr(start + 2, end - start - 2);
     const char* const value = std::getenv(name.c_str());  // NOLINT(*-mt-unsafe): nothing sets any
     if (value == nullptr) {
-      refuse_at(node.source(),
-                fmt::format("the environment variable {} is not set", in_quotes(name)));
+      refuse_at<UnsetVariable>(
+          node.source(), fmt::format("the environment variable {} is not set", in_quotes(name)));
     }
     text.replace(start, end + 1 - start, value);
     start += std::string_view(value).size();

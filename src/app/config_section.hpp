@@ -8,9 +8,15 @@
 #include <string_view>
 #include <vector>
 
+#include "core/error.hpp"
 #include "core/time.hpp"
 
 namespace hymet {
+
+/// A `${NAME}` that the environment lacks.
+struct UnsetVariable : Error {
+  using Error::Error;
+};
 
 /// One table of hymet.toml. A mistake throws Fault::bad_input with the file and line. Messages
 /// never quote a value, which may be a secret.

@@ -29,7 +29,7 @@ std::string read_path(const ConfigSection& section) {
   }
   if (path.ends_with('/')) path.pop_back();
   const std::vector<std::string_view> segments = split(path, '/');
-  if (path.empty() || segments[1] == "v1" || segments[1] == "healthz") {
+  if (!path.empty() && (segments[1] == "v1" || segments[1] == "healthz")) {
     refuse("this path would shadow /v1 or /healthz, which are hymet's own");
   }
   for (const std::string_view segment : std::span(segments).subspan(1)) {

@@ -33,6 +33,11 @@ class Invocation {
 
   const std::filesystem::path& store_folder() const { return store_folder_; }
   Store& store(Opening opening);
+  /// An existing store, with every source and model that is configured.
+  Store& connected_store() {
+    store(Opening::existing).config.require_whole();
+    return *store_;
+  }
   /// A bar on standard error if that is a terminal; it is wiped before anything else is printed.
   Progress& progress();
   /// Who is running the command, for history.

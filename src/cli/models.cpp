@@ -15,7 +15,7 @@ namespace {
 
 void list(Invocation& call) {
   const Format format = parse_format(call.options, call.usual_format());
-  call.emit(*call.store(Opening::existing).models->list(format).body);
+  call.emit(*call.connected_store().models->list(format).body);
 }
 
 std::string read_request(const std::string& path, const Limits& limits) {
@@ -31,7 +31,7 @@ std::string read_request(const std::string& path, const Limits& limits) {
 
 // Ctrl-C needs no handling here: the program's keeper ends it when this process goes.
 void run(Invocation& call) {
-  const Store& store = call.store(Opening::existing);
+  const Store& store = call.connected_store();
   Models& models = *store.models;
   const Model& model = models.require(call.arguments[0]);
   RunOptions options{.refresh = call.options.flag("refresh")};

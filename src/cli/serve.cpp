@@ -43,6 +43,7 @@ void run_serve(Invocation& call) { serve(call.store(Opening::create), call.optio
 
 void serve(Store& store, const Options& options,
            const std::function<void(const std::string& url)>& on_listening) {
+  store.config.require_whole();
   http::Listener listener(options.text(listen_option.name).value_or("127.0.0.1:8470"));
   allow_all_descriptors();
   (void)std::signal(SIGPIPE, SIG_IGN);

@@ -11,7 +11,7 @@ namespace {
 
 void list(Invocation& call) {
   const Format format = parse_format(call.options, call.usual_format());
-  call.emit(*call.store(Opening::existing).sources->list(format).body);
+  call.emit(*call.connected_store().sources->list(format).body);
 }
 
 void run(Invocation& call) {
@@ -25,7 +25,7 @@ void run(Invocation& call) {
     }
     values.add(argument.substr(0, equals), argument.substr(equals + 1));
   }
-  const SqlSource& source = call.store(Opening::existing).sources->require(call.arguments[0]);
+  const SqlSource& source = call.connected_store().sources->require(call.arguments[0]);
   call.emit(*source.run(values, format).body);
 }
 

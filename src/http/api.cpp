@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "core/error.hpp"
@@ -79,6 +80,7 @@ std::string suggest_path(std::string_view path) {
   std::vector<std::string> known;
   for (const Route& route : all_routes()) {
     std::string candidate = filled_in(route.pattern, path);
+    if (std::ranges::count(known, candidate) != 0) continue;
     if (!path.starts_with(candidate) || candidate.size() + 1 == path.size()) {
       known.push_back(std::move(candidate));
     }
@@ -121,6 +123,11 @@ Response with_cache_status(const Route& route, Response response) {
   return response;
 }
 
+/// Whether a path stays hymet's even where an application is proxied at `/`.
+bool is_always_own(std::string_view path) {
+  return path.starts_with("/v1/") || path == "/v1" || path == "/healthz";
+}
+
 class Api {
  public:
   Api(Store& store, const Binding& binding)
@@ -132,6 +139,9 @@ class Api {
         proxy_(make_proxy(store, guard_)) {}
 
   Response answer(const Request& request) {
+    if (!is_always_own(request.path)) {
+      if (auto response = proxy_(request)) return std::move(*response);
+    }
     const std::string_view method =
         request.method == "HEAD" ? std::string_view("GET") : request.method;
     for (const Route& route : all_routes()) {
@@ -139,7 +149,6 @@ class Api {
       if (const auto name = match(route.pattern, request.path))
         return with_cache_status(route, follow(route, request, *name));
     }
-    if (auto response = proxy_(request)) return std::move(*response);
     guard_.admit(request, Access::anyone);
     refuse_route(request);
   }

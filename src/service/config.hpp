@@ -6,6 +6,7 @@
 
 #include "archive/rule.hpp"
 #include "cache/config.hpp"
+#include "core/error.hpp"
 #include "core/limits.hpp"
 #include "service/models/config.hpp"
 #include "service/proxy/config.hpp"
@@ -25,6 +26,16 @@ struct Config {
   std::vector<SourceConfig> sources;
   std::vector<ProxyConfig> proxies;
   std::vector<ModelConfig> models;
+  /// Set if a part of the four above needs an environment variable that is not set. That part is
+  /// left out, so that a job which only loads or invalidates needs no database's password.
+  std::optional<Error> unset_variable;
+  /// The tags of parts that were left out.
+  std::vector<std::string> other_tags;
+
+  /// For commands that use those parts.
+  void require_whole() const {
+    if (unset_variable) throw Error(*unset_variable);
+  }
 };
 
 }  // namespace hymet

@@ -12,7 +12,7 @@ namespace hymet {
 namespace {
 
 std::vector<std::string> configured_tags(const Config& config) {
-  std::vector<std::string> tags;
+  std::vector<std::string> tags = config.other_tags;
   for (const SourceConfig& source : config.sources) {
     tags.insert(tags.end(), source.tags.begin(), source.tags.end());
     tags.push_back(source_tag(source.name));
@@ -22,6 +22,7 @@ std::vector<std::string> configured_tags(const Config& config) {
   }
   for (const ModelConfig& model : config.models) {
     tags.insert(tags.end(), model.tags.begin(), model.tags.end());
+    tags.push_back(model_tag(model.name));
   }
   std::ranges::sort(tags);
   tags.erase(std::unique(tags.begin(), tags.end()), tags.end());
@@ -71,5 +72,7 @@ Report invalidate(Store& store, const std::vector<std::string>& tags) {
 }
 
 std::string source_tag(std::string_view name) { return fmt::format("source:{}", name); }
+
+std::string model_tag(std::string_view name) { return fmt::format("model:{}", name); }
 
 }  // namespace hymet

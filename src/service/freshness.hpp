@@ -25,10 +25,11 @@ void add_datasets(KeyBuilder& key, const Store& store, std::span<const std::stri
 /// Durably gives each tag a new generation, so that nothing cached under it is served again.
 void renew_tags(Store& store, std::span<const std::string> tags);
 
-/// renew_tags() for users, who may name only the tags, and the sources, of the configuration.
+/// renew_tags() for users, who may name only the tags, sources and models of the configuration.
 Report invalidate(Store& store, const std::vector<std::string>& tags);
 
-/// The tag that every source has besides its own: `source:NAME`.
+/// The tag that every source or model has besides its own: `source:NAME` or `model:NAME`.
 std::string source_tag(std::string_view name);
+std::string model_tag(std::string_view name);
 
 }  // namespace hymet

@@ -92,6 +92,21 @@ def test_nothing_cached_before_a_restore_is_served(hymet, start_server, over_the
     assert (after.json["revision"], values(after)) == (before.json["revision"], [3])
 
 
+def test_a_restore_over_the_same_files_changes_every_key(hymet, start_server):
+    def tag():
+        server = start_server()
+        found = server.get("/v1/datasets/obs/rows").headers["ETag"]
+        server.stop()
+        return found
+
+    hymet("load", "obs", hymet.write("a.csv", "station,time,x\nA,2024-01-06,1\n"))
+    backup = shutil.copytree(hymet.store, hymet.folder / "backup")
+    before = tag()
+    assert tag() == before
+    shutil.copytree(backup, hymet.store, dirs_exist_ok=True)
+    assert tag() != before
+
+
 def test_an_etag_holds_until_its_days_change(server):
     put(server, "A,2024-01-01T12:00Z,1", "A,2024-01-06T12:00Z,6", "A,2024-01-09T12:00Z,9")
     known = {"If-None-Match": server.get(ROWS, **DAYS).headers["ETag"]}

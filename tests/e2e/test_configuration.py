@@ -35,3 +35,12 @@ def test_values_come_from_the_environment(hymet):
     hymet.env["SITE"] = "${not expanded again}"
     hymet("files", "add", hymet.write("a.txt", "a"))
     assert hymet.rows("files", "ls")[0]["code"] == "A.${not expanded again}.1"
+
+
+def test_only_commands_that_reach_a_database_need_its_password(hymet):
+    source = 'url = "postgresql://a:${UNSET_PASSWORD}@127.0.0.1/b"\nsql = "select 1"\n'
+    hymet.write("store/hymet.toml", f'[source.daily]\n{source}max_age = "1s"\ntags = ["dams"]\n')
+    hymet("invalidate", "dams", "source:daily")
+    assert hymet.rows("dataset", "ls") == []
+    for words in (["source", "ls"], ["serve", "--listen", "127.0.0.1:0"]):
+        assert "'UNSET_PASSWORD' is not set" in hymet.error(*words)

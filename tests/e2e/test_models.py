@@ -195,10 +195,29 @@ def test_a_large_executable_is_read_once_but_its_replacement_is_seen(hymet, floo
     assert flood() == 2
 
 
+@pytest.mark.parametrize("command", ["cd . && python3 main.py", "python3 -m main"])
+def test_a_wrapped_script_and_its_packages_are_part_of_the_program(hymet, flood, command):
+    hymet.write("store/lib/__init__.py", "")
+    module = hymet.write("store/lib/curve.py", "K = 1")
+    hymet.write("store/main.py", "import lib.curve; print(lib.curve.K)")
+    flood.configure(command=["sh", "-c", command])
+    assert flood() == 1
+    replace_unseen(module, b"1", b"2")
+    assert flood() == 2
+
+
+def test_a_models_own_tag_drops_its_results(hymet, flood):
+    flood.configure("")
+    assert flood() == flood()
+    hymet("invalidate", "model:flood")
+    flood()
+    assert flood.runs == 2
+
+
 def test_an_imported_module_is_not_shadowed_by_its_compiled_form(hymet, flood):
     hymet.env.pop("PYTHONDONTWRITEBYTECODE", None)
     path = hymet.write("store/curve.py", "K = 1")
-    flood.configure('files = ["*.py"]', "import curve; print(curve.K)")
+    flood.configure("", "import curve; print(curve.K)")
     assert flood() == 1
     replace_unseen(path, b"1", b"2")
     assert flood() == 2
@@ -240,7 +259,7 @@ def test_failures_give_last_words_and_are_not_cached(flood, ending, message):
 
 
 def test_the_program_gets_nothing_of_hymet(hymet, flood, start_server):
-    hymet.env |= {"DB_PASSWORD": "hunter22", "OTHER": "kept"}
+    hymet.env |= {"DB_PASSWORD": "hunter22", "OTHER": "unseen"}
     script = "grep -E '^Sig(Blk|Ign)' /proc/self/status; ls /proc/self/fd | xargs; pwd; "
     script += 'echo "$(($(cut -d" " -f5 /proc/$$/stat) == $$)) $OTHER [$DB_PASSWORD] $KEY $0"'
     lines = 'env = ["KEY=${DB_PASSWORD}"]'
@@ -252,7 +271,7 @@ def test_the_program_gets_nothing_of_hymet(hymet, flood, start_server):
         "SigIgn: 0000000000000000",
         "0 1 2 3",  # The last is the one that ls reads.
         str(hymet.store),
-        "1 kept [] *** $HOME;*",
+        "1  [] *** $HOME;*",
     ]
     assert "hunter22" not in server.log + server.get("/v1/models").text
 

@@ -215,7 +215,7 @@ def test_an_old_client_gets_a_reply_that_ends_by_closing(front):
     ("change", "message"),
     [
         ({"max_age": None}, "needs max_age"),
-        *(({"path": path}, "would shadow") for path in ["/", "/v1", "/v1/x/", "/healthz"]),
+        *(({"path": path}, "would shadow") for path in ["/v1", "/v1/x/", "/healthz"]),
         ({"path": "daydb"}, "start with a slash"),
         ({"path": "/daydb/*"}, "wildcard"),
         ({"path": "/a/../v1"}, "only dots"),

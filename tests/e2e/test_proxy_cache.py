@@ -22,7 +22,7 @@ def test_a_reply_is_kept_revalidated_and_refreshed(front, app):
             status=status,
         )
 
-    first, second = get(), get(stamp=1, User_Agent="another", Referer="http://app.example/")
+    first, second = get(), get(stamp=1, User_Agent="another")
     assert first.headers["Cache-Status"] == "hymet; fwd=miss; stored"
     assert is_hit(second)
     assert second.body == first.body
@@ -55,10 +55,10 @@ def test_a_reply_of_unknown_length_is_kept(front, shape):
 
 
 def test_users_never_share_replies(front):
-    server = front({"vary": ["Referer"], "ignore_headers": ["X-Nonce"]})
+    server = front({"vary": ["User-Agent"], "ignore_headers": ["X-Nonce"]})
     server.get(DATA)
     names = ["Authorization", "Cookie", "Origin", "X-Api-Key", "token", "X-Real-IP", "Referer"]
-    for name in [*names, "Accept-Language", "X-Forwarded-For", "X-Forwarded-Host"]:
+    for name in [*names, "User-Agent", "Accept-Language", "X-Forwarded-For", "X-Forwarded-Host"]:
         for cached in [False, True]:
             for user in ["ann", "bo"]:
                 answer = server.get(DATA, headers={name: user, "X-Nonce": str(cached)})
@@ -66,6 +66,24 @@ def test_users_never_share_replies(front):
                 assert dict(answer.json["headers"])[name].startswith(user)
     both = [("-H", "Cookie: a=1", "-H", f"Cookie: user={user}") for user in "12"]
     assert curl(*both[0], server.url + DATA) != curl(*both[1], server.url + DATA)
+
+
+@pytest.mark.parametrize(("ignored", "replies"), [([], 2), (["X-Forwarded-For"], 1)])
+def test_machines_share_replies_only_if_that_is_asked_for(front, ignored, replies):
+    url = front({"ignore_headers": ignored}).url + DATA
+    assert len({curl("--interface", f"127.0.0.{n}", url) for n in (2, 3, 2)}) == replies
+
+
+def test_a_whole_application_can_stand_behind_the_proxy(front):
+    server = front({}, {"path": "/", "max_age": "0s"})
+    server.get(DATA)
+    for path in ("/", "/login", "/v1x"):
+        assert "number" in server.get(path).json
+    assert is_hit(server.get(DATA))
+    server.request("POST", "/save")
+    assert not is_hit(server.get(DATA))
+    assert server.get("/v1/datasets").json["rows"] == []
+    server.get("/v1/nothing", status=404)
 
 
 def test_a_connection_that_was_signed_in_serves_nobody_else(front):
@@ -83,7 +101,10 @@ def test_what_must_not_be_kept_is_not(front):
         ("no-store", "header=Cache-Control:+public&header=Cache-Control:+No-Store"),
         ("max-age", "header=Cache-Control:+max-age=0"),
         ("max-age", "header=Age:+300"),
-        *(("vary", f"header=Vary:+Accept,{name}") for name in ["*", "User-Agent", "Forwarded"]),
+        ("max-age", "header=Pragma:+no-cache"),
+        ("max-age", "header=Expires:+0"),
+        ("max-age", "header=Expires:+Thu,+01+Jan+1998+00:00:00+GMT"),
+        *(("vary", f"header=Vary:+Accept,{name}") for name in ["*", "User-Agent"]),
     ]:
         first, second = (server.get(f"{DATA}?{shape}", status=None) for _ in range(2))
         assert first.json["number"] < second.json["number"], shape

@@ -220,11 +220,17 @@ bool Database::open_shelves(unsigned flags) {
 }
 
 std::string Database::identity() const {
-  struct statx status{};
-  if (statx(AT_FDCWD, (folder_ / "data.mdb").c_str(), 0, STATX_INO | STATX_BTIME, &status) != 0) {
+  // A restore either makes a new data file, or copies over all the files and so changes this one,
+  // which hymet never writes.
+  const File witness = File::open(folder_ / "witness", O_RDONLY | O_CREAT);
+  struct statx data{};
+  struct stat seen{};
+  if (statx(AT_FDCWD, (folder_ / "data.mdb").c_str(), 0, STATX_INO | STATX_BTIME, &data) != 0 ||
+      fstat(witness.descriptor(), &seen) != 0) {
     throw_system_error(errno, "open the store");
   }
-  return fmt::format("{} {}.{}", status.stx_ino, status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
+  return fmt::format("{} {}.{} {}.{}", data.stx_ino, data.stx_btime.tv_sec, data.stx_btime.tv_nsec,
+                     seen.st_ctim.tv_sec, seen.st_ctim.tv_nsec);
 }
 
 Transaction Database::read() const { return {*this, MDB_RDONLY}; }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ctime>
 
 #include "core/text.hpp"
 #include "http/proxy/headers.hpp"
@@ -21,20 +22,17 @@ bool lists(const Names& names, std::string_view name) {
 
 bool is_harmless(std::string_view name) {
   constexpr auto names = std::to_array<std::string_view>(
-      {"cache-control", "pragma", "user-agent", "referer", "dnt", "sec-gpc", "priority",
+      {"cache-control", "pragma", "user-agent", "dnt", "sec-gpc", "priority",
        "upgrade-insecure-requests", "traceparent", "tracestate", "b3", "sentry-trace",
        "x-request-id", "x-correlation-id", "x-amzn-trace-id", "postman-token"});
   return lists(names, name) || name.starts_with("sec-ch-") || name.starts_with("sec-fetch-") ||
          name.starts_with("x-b3-");
 }
 
+/// This server adds the caller's address to both forms of `Forwarded`, so they go together.
 bool is_in_key(const ProxyConfig& proxy, std::string_view name) {
+  if (name == "forwarded") name = "x-forwarded-for";
   return lists(proxy.vary, name) || !(is_harmless(name) || lists(proxy.ignore_headers, name));
-}
-
-/// The headers to which this server adds the caller's address.
-bool gets_address(std::string_view name) {
-  return name == "x-forwarded-for" || name == "forwarded";
 }
 
 /// One application often stands behind several paths, and a write to one shows in the others.
@@ -50,6 +48,21 @@ std::string_view name_of(std::string_view item) { return item.substr(0, item.fin
 Micros read_seconds(std::string_view text) {
   constexpr std::uint64_t most = 1U << 31;
   return static_cast<Micros>(std::min(parse_count(text).value_or(0), most)) * micros_per_second;
+}
+
+std::optional<Micros> read_date(const HeaderList& headers, std::string_view name) {
+  const std::string text = value_of(headers, name).value_or("");
+  std::tm parts{};
+  if (strptime(text.c_str(), "%a, %d %b %Y %T", &parts) == nullptr) return std::nullopt;
+  return timegm(&parts) * micros_per_second;
+}
+
+/// What HTTP/1.0's headers allow, which older applications send alone.
+std::optional<Micros> old_style_max_age(const HeaderList& headers) {
+  if (lists(items_of(headers, "pragma"), "no-cache")) return 0;
+  if (!value_of(headers, "expires")) return std::nullopt;
+  return read_date(headers, "expires").value_or(0) -
+         read_date(headers, "date").value_or(Clock::system().now());
 }
 
 }  // namespace
@@ -74,7 +87,7 @@ CacheKey key_of(const Passage& passage, std::string_view method, std::string_vie
   });
   key.add(fmt::to_string(fmt::join(parameters, "&")));
 
-  if (std::ranges::any_of(proxy.vary, gets_address)) {
+  if (is_in_key(proxy, "x-forwarded-for")) {
     key.add(passage.request.socket->peer_address());
   }
   std::vector<std::pair<std::string, std::string_view>> headers;
@@ -111,8 +124,9 @@ Micros prior_age(const HeaderList& reply_headers) {
 }
 
 Micros time_left(const ProxyConfig& proxy, const HeaderList& reply_headers) {
-  return std::min(proxy.max_age, stated_max_age(reply_headers).value_or(proxy.max_age)) -
-         prior_age(reply_headers);
+  std::optional<Micros> allowed = stated_max_age(reply_headers);
+  if (!allowed) allowed = old_style_max_age(reply_headers);
+  return std::min(proxy.max_age, allowed.value_or(proxy.max_age)) - prior_age(reply_headers);
 }
 
 std::string_view reason_not_to_keep(const ProxyConfig& proxy, const IncomingReply& reply) {
@@ -126,8 +140,7 @@ std::string_view reason_not_to_keep(const ProxyConfig& proxy, const IncomingRepl
   if (time_left(proxy, headers) <= 0) return "max-age";
   if (is_feed(headers)) return "stream";
   for (const std::string& name : items_of(headers, "vary")) {
-    const bool separates = gets_address(name) ? lists(proxy.vary, name) : is_in_key(proxy, name);
-    if (name == "*" || !separates) return "vary";
+    if (name == "*" || !is_in_key(proxy, name)) return "vary";
   }
   return {};
 }

@@ -4,7 +4,8 @@
 namespace hymet::http {
 namespace {
 
-constexpr OptionSpec tag_option{"tag", "A,B", "Tags from the configuration, or source:NAME"};
+constexpr OptionSpec tag_option{"tag", "A,B",
+                                "Tags from the configuration, source:NAME or model:NAME"};
 
 Response drop_tagged(Call& call) {
   return respond(invalidate(call.store, call.options.list(tag_option.name)));

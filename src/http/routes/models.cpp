@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "core/background.hpp"
 #include "core/checksum.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
@@ -81,6 +82,8 @@ Response describe(Status code, const ModelRun& run, const RunStatus& status) {
 
 Response give_result(const Request& request, const RunStatus& run) {
   if (run.error) {
+    const std::string_view cause = run.error->what();
+    log_line(in_quotes(request.path) + ": " + std::string(cause.substr(0, cause.find('\n'))));
     return make_response(status_of(run), "application/problem+json",
                          whole_reply("", problem_json(run) + '\n').body);
   }

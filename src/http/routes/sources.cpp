@@ -22,11 +22,12 @@ Response read(Call& call) {
     std::ranges::replace(name, '_', '-');
     known.push_back({name});
   }
+  known.push_back({"-"});  // jQuery adds `_` to defeat caches
   const Options given = parse_query(call.request.query, known);
   Options values;
   for (auto [name, value] : given.entries()) {
     std::ranges::replace(name, '-', '_');
-    if (name != format_option.name) values.add(std::move(name), std::move(value));
+    if (name != format_option.name && name != "_") values.add(std::move(name), std::move(value));
   }
   return answer_cached(call.request, *call.store.cache,
                        source.cacheable(values, parse_format(given, Format::json)));

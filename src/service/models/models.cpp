@@ -81,6 +81,7 @@ const Model& Models::require(std::string_view name) const {
 KeyBuilder Models::key_of(const Model& model, const ModelVersion& version) const {
   KeyBuilder key = start_key(store_, "model");
   add_tags(key.add(model.config.name).add(version.id), store_, model.config.tags);
+  add_tags(key, store_, std::array{model_tag(model.config.name)});
   return key;
 }
 

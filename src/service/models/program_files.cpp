@@ -6,8 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <set>
+#include <utility>
 
 #include "core/checksum.hpp"
 #include "core/error.hpp"
@@ -49,6 +51,38 @@ void add_matches(const fs::path& path, std::span<const std::string_view> rest,
   }
 }
 
+/// Adds the scripts that one may import: those of its language beside it, and in packages there.
+void add_siblings(const fs::path& script, std::set<fs::path>& found) {
+  constexpr auto languages = std::to_array<std::string_view>(
+      {".py", ".r", ".m", ".jl", ".js", ".mjs", ".sh", ".pl", ".rb", ".lua"});
+  const fs::path extension = script.extension();
+  if (std::ranges::count(languages, lower_case(extension.native())) == 0) return;
+  for (fs::recursive_directory_iterator entry(script.parent_path()), end; entry != end; ++entry) {
+    const fs::path& path = entry->path();
+    if (path.extension() == extension && is_file(path)) found.insert(path);
+    if (!is_file(path / "__init__.py")) entry.disable_recursion_pending();
+  }
+}
+
+/// A word whole, and the pieces that a shell, an option or `python -m` would take for files.
+std::vector<std::string> names_in(std::string word) {
+  std::vector<std::string> names{word, word.substr(word.find('=') + 1)};
+  const auto is_break = [](char c) {
+    return std::string_view("\t\n=;&|<'\"()").find(c) != std::string_view::npos;
+  };
+  std::ranges::replace_if(word, is_break, ' ');
+  std::string_view previous;
+  for (const std::string_view piece : split(word, ' ')) {
+    // What a shell writes to is no part of the program.
+    if (piece.empty() || std::exchange(previous, piece).ends_with('>')) continue;
+    names.emplace_back(piece);
+    std::string module(piece);
+    std::ranges::replace(module, '.', '/');
+    names.insert(names.end(), {module + ".py", module + "/__main__.py"});
+  }
+  return names;
+}
+
 std::unique_ptr<Stream> digest_contents(const File& file) {
   std::string digests;
   std::string piece(std::min<std::uint64_t>(file.size() + 1, 1 << 20), '\0');
@@ -77,14 +111,14 @@ fs::path find_executable(const std::string& word, const fs::path& folder,
 }
 
 std::vector<fs::path> named_files(const ModelConfig& config, const fs::path& folder) {
-  std::vector<fs::path> paths;
-  for (const std::string& word : std::span(config.command).subspan(1)) {
-    if (is_file(folder / word)) {
-      paths.push_back(folder / word);
-    } else if (fs::path value = folder / word.substr(word.find('=') + 1); is_file(value)) {
-      paths.push_back(std::move(value));
+  std::set<fs::path> named;
+  for (const std::string& word : config.command) {
+    for (const std::string& name : names_in(word)) {
+      const fs::path path = (folder / name).lexically_normal();
+      if (is_file(path) && named.insert(path).second) add_siblings(path, named);
     }
   }
+  std::vector<fs::path> paths(named.begin(), named.end());
   for (const std::string& glob : config.files) {
     std::set<fs::path> found;
     add_matches(glob.starts_with('/') ? "/" : folder, split(glob, '/'), found);

@@ -17,8 +17,8 @@ namespace hymet {
 std::filesystem::path find_executable(const std::string& word, const std::filesystem::path& folder,
                                       std::string_view search_path);
 
-/// The files that arguments name, whole or after a `=`, and those that `files` matches. A folder
-/// that it matches stands for all inside. Throws for a glob that matches nothing.
+/// The files that the command names, the scripts beside them, and those that `files` matches. A
+/// folder that it matches stands for all inside. Throws for a glob that matches nothing.
 std::vector<std::filesystem::path> named_files(const ModelConfig& config,
                                                const std::filesystem::path& folder);
 

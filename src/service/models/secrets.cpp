@@ -16,10 +16,10 @@ Secrets::Secrets(std::string_view configuration) {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string_view name = text.substr(0, text.find('='));
-    if (configuration.find(fmt::format("${{{}}}", name)) == std::string_view::npos ||
-        std::ranges::count(needed, name) > 0) {
+    if (std::ranges::count(needed, name) > 0) {
       environment_.emplace_back(text);
-    } else if (text.size() > name.size() + shortest) {
+    } else if (configuration.find(fmt::format("${{{}}}", name)) != std::string_view::npos &&
+               text.size() > name.size() + shortest) {
       values_.emplace_back(text.substr(name.size() + 1));
     }
   }

@@ -12,7 +12,7 @@ class Secrets {
  public:
   explicit Secrets(std::string_view configuration);
 
-  /// The rest of the environment, as `NAME=value`.
+  /// Those that every program needs, as `NAME=value`. Any other could change a result unseen.
   const std::vector<std::string>& environment() const { return environment_; }
   /// A text with `***` for each of their values.
   std::string masked(std::string text) const;
