@@ -5,8 +5,8 @@
 
 int main(int argc, char** argv) {
   // By default each query's buffers go back to the system, and the next pays to fault them in.
-  mallopt(M_MMAP_THRESHOLD, 8 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
   return hymet::cli::run({argv, argv + argc}, [](const auto& folder, hymet::Opening opening) {
     return hymet::open_store(folder, opening);
   });

@@ -47,6 +47,9 @@ class PackedArray {
     const auto word = load_fixed<std::uint64_t>(bits_ + bit / 8);
     return static_cast<std::int64_t>(base_ + ((word >> (bit % 8)) & mask_));
   }
+  [[gnu::always_inline]] void prefetch(std::size_t index) const {
+    __builtin_prefetch(bits_ + index * width_ / 8);
+  }
   void read(std::size_t first, std::span<std::int64_t> out) const;
   /// Of the values from `first` up to `end`, modulo 2^64.
   std::int64_t sum(std::size_t first, std::size_t end) const {

@@ -21,6 +21,13 @@ class OpenTile {
   RowSet& current() { return current_ ? *current_ : open(current_, RowSet::Part::current); }
   RowSet& past() { return past_ ? *past_ : open(past_, RowSet::Part::past); }
 
+  /// A read of the past uses so much of each tile that many tiles outgrow the processor's cache.
+  void prefetch_past() const {
+    if (!past_ || !current_) return;
+    current_->prefetch();
+    past_->prefetch();
+  }
+
   /// For the reader to remember whether it has any use for this tile.
   std::optional<bool> is_wanted;
 
@@ -96,9 +103,11 @@ bool BlockReader::walk(StationNumber station, Wants wants, Visit visit) {
                station, {tail_.times[rows.first], tail_.times[rows.end - 1]}, nullptr, {}, rows});
   };
 
+  constexpr std::size_t many_tiles = 32;
   TimeRange left;
   for (std::size_t place = 0; OpenTile* tile = tile_at(place); ++place) {
     if (tail_in(tile->entry().span).empty() && !wants(*tile)) continue;
+    if (tiles_.size() > many_tiles && place + 1 < tiles_.size()) tiles_[place + 1]->prefetch_past();
     RowSet& rows = tile->current();
     for (RunRange runs = rows.runs(station, selection_.times); !runs.empty();) {
       const RunRange stretch = take_stretch(rows, runs);

@@ -1,6 +1,7 @@
 #include "backends/embedded/patched_run.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace hymet {
 namespace {
@@ -20,8 +21,10 @@ bool replace_in(Summary& summary, Cell gone, Cell come) {
       value > Summary::largest || value < -Summary::largest) {
     return false;
   }
-  if (summary.count == 0 || value < summary.min) summary.min = value;
-  if (summary.count == 0 || value > summary.max) summary.max = value;
+  if (summary.count == 0 || value <= summary.min)
+    std::tie(summary.min, summary.has_min) = std::pair(value, true);
+  if (summary.count == 0 || value >= summary.max)
+    std::tie(summary.max, summary.has_max) = std::pair(value, true);
   ++summary.count;
   summary.sum += value;
   return true;
@@ -40,7 +43,7 @@ const std::vector<PatchedRun::Stretch>& PatchedRun::enter(const Piece& piece, co
   tail_rows_ = piece.tail;
   times_.reset();
   past_runs_.reset();
-  past_times_.clear();
+  past_rows_.clear();
   texts_.clear();
   chosen_ = {0, current_->size(run_)};
   if (wanted.first > piece.span.first) chosen_.first = times().lower_bound(wanted.first);
@@ -103,7 +106,7 @@ RunRange PatchedRun::past_runs() {
   return *past_runs_;
 }
 
-PatchedRun::OpenColumn& PatchedRun::open(std::size_t column) {
+[[gnu::noinline]] PatchedRun::OpenColumn& PatchedRun::open(std::size_t column) {
   OpenColumn& opened = open_[column];
   if (opened.piece == piece_number_) return opened;
   opened.piece = piece_number_;
@@ -115,51 +118,64 @@ PatchedRun::OpenColumn& PatchedRun::open(std::size_t column) {
 }
 
 const CellsReader& PatchedRun::stored_cells(std::size_t column) {
-  std::optional<CellsReader>& stored = open(column).stored;
+  std::optional<CellsReader>& stored = open_[column].stored;
   return stored ? *stored
                 : stored.emplace(current_->cell_bytes(column, run_), current_->size(run_));
 }
 
-void PatchedRun::read_past_rows() {
+void PatchedRun::read_past_rows(std::span<const Patch> likely) {
   RowSet& past = tile_->past();
   const RunRange runs = past_runs();
+  const TimeRange span = current_->span(run_);
+  auto next = likely.begin();
   for (std::size_t run = runs.first; run < runs.end; ++run) {
-    const std::size_t start = past_times_.size();
-    past_times_.resize(start + past.size(run));
-    past_origins_.resize(past_times_.size());
     const RowsReader rows = past.rows(run);
-    rows.read_times(0, std::span(past_times_).subspan(start));
-    rows.read_origins(0, std::span(past_origins_).subspan(start), tile_->entry().revision);
+    const std::size_t size = past.size(run);
+    RunWords origins;
+    rows.read_origins(0, {reinterpret_cast<Origin*>(origins.data()), size},
+                      tile_->entry().revision);
+    for (std::size_t row = 0; row < size; ++row) {
+      const Time time = rows.time_at(row);
+      std::size_t stored = unstored;
+      if (next != likely.end() && times().time_at(next->row) == time) {
+        stored = next++->row;
+      } else if (span.contains(time)) {
+        stored = times().lower_bound(time);
+        while (next != likely.end() && next->row <= stored) ++next;
+      }
+      past_rows_.push_back({stored, Origin::from_word(origins[row])});
+    }
   }
 }
 
-void PatchedRun::take_from_past(std::size_t column, std::vector<Patch>& patches) {
+[[gnu::flatten]] void PatchedRun::take_from_past(std::size_t column, std::vector<Patch>& patches) {
   const Revision of_tile = tile_->entry().revision;
   RunWords room;
-  for (const std::int64_t row : stored_cells(column).rows_written_after(
-           revision_, of_tile, has_newer_rows() ? &times() : nullptr, chosen_, room)) {
+  const RowsReader* newer_rows = has_newer_rows() ? &times() : nullptr;
+  for (const std::int64_t row :
+       stored_cells(column).rows_written_after(revision_, of_tile, newer_rows, chosen_, room)) {
     patches.push_back({static_cast<std::size_t>(row)});
   }
   if (patches.empty()) return;
-  if (past_times_.empty()) read_past_rows();
+  if (past_rows_.empty()) read_past_rows(patches);
 
   RowSet& past = tile_->past();
   const RunRange runs = past_runs();
-  for (std::size_t run = runs.first, start = 0; run < runs.end; start += past.size(run++)) {
-    const auto past_times = std::span(past_times_).subspan(start, past.size(run));
+  const PastRow* past_row = past_rows_.data();
+  auto patch = patches.begin();
+  for (std::size_t run = runs.first; run < runs.end; ++run) {
     const CellsReader cells = past.cells(column, run);
-    std::size_t row = 0;
-    for (Patch& patch : patches) {
-      const Time time = times().time_at(patch.row);
-      while (row < past_times.size() && past_times[row] < time) ++row;
-      for (; row < past_times.size() && past_times[row] == time; ++row) {
-        Origin origin = past_origins_[start + row];
-        if (cells.has_origins()) cells.read_origins(row, {&origin, 1}, of_tile);
-        if (origin.revision() > revision_ || origin.is_outranked() || origin < patch.origin)
-          continue;
-        if (const Cell cell = cells.at(row, texts_); !cell.is_absent())
-          patch = {patch.row, cell, origin};
-      }
+    for (std::size_t row = 0, size = past.size(run); row < size; ++row, ++past_row) {
+      if (past_row->stored == unstored) continue;
+      while (patch != patches.end() && patch->row < past_row->stored) ++patch;
+      if (patch == patches.end()) return;
+      if (patch->row != past_row->stored) continue;
+      Origin origin = past_row->origin;
+      if (cells.has_own_origin(row)) cells.read_origins(row, {&origin, 1}, of_tile);
+      if (origin.revision() > revision_ || origin.is_outranked() || origin < patch->origin)
+        continue;
+      if (const Cell cell = cells.at(row, texts_); !cell.is_absent())
+        *patch = {patch->row, cell, origin};
     }
   }
 }
@@ -193,8 +209,9 @@ void PatchedRun::read_times(std::size_t first, std::span<Time> out) {
 [[gnu::noinline]] void PatchedRun::read(std::size_t column, std::size_t first,
                                         std::span<Cell> out) {
   first += first_;
+  const std::vector<Patch>& patches = open(column).patches;
   stored_cells(column).read(first, out, texts_);
-  for (const Patch& patch : open(column).patches) {
+  for (const Patch& patch : patches) {
     if (patch.row - first < out.size()) out[patch.row - first] = patch.cell;
   }
 }
@@ -210,11 +227,17 @@ void PatchedRun::read_times(std::size_t first, std::span<Time> out) {
   }
 }
 
-bool PatchedRun::summarise(std::size_t column, Summary& out) {
+[[gnu::flatten]] bool PatchedRun::summarise(std::size_t column, Summary& out) {
   if (size_ != current_->size(run_) || !current_->summarise(column, run_, out)) return false;
-  return std::ranges::all_of(open(column).patches, [&](const Patch& patch) {
-    return replace_in(out, stored_cells(column).at(patch.row, texts_), patch.cell);
-  });
+  const std::vector<Patch>& patches = open(column).patches;
+  if (patches.empty()) return true;
+  const CellsReader& stored = stored_cells(column);
+  Summary summary = out;  // a copy that can stay in registers
+  for (const Patch& patch : patches) {
+    if (!replace_in(summary, stored.at(patch.row, texts_), patch.cell)) return false;
+  }
+  out = summary;
+  return true;
 }
 
 std::optional<Bounds> PatchedRun::bounds(std::size_t column) {

@@ -58,8 +58,9 @@ class PatchedRun final : public Run {
   void match_tail();
   void divide();
   OpenColumn& open(std::size_t column);
+  /// Of a column that is open.
   const CellsReader& stored_cells(std::size_t column);
-  void read_past_rows();
+  void read_past_rows(std::span<const Patch> likely);
   void take_from_past(std::size_t column, std::vector<Patch>& patches);
   void take_from_tail(std::size_t column, std::vector<Patch>& patches);
 
@@ -75,8 +76,12 @@ class PatchedRun final : public Run {
   std::size_t first_ = 0;  ///< The stored row that is this run's first.
   std::optional<RowsReader> times_;
   std::optional<RunRange> past_runs_;
-  std::vector<Time> past_times_;  ///< Of those runs; empty until they are needed.
-  std::vector<Origin> past_origins_;
+  /// A row of those runs, and the stored row that has its time.
+  struct PastRow {
+    std::size_t stored;
+    Origin origin;
+  };
+  std::vector<PastRow> past_rows_;  ///< Empty until they are needed.
   const Batch* tail_ = nullptr;
   RowRange tail_rows_;
   std::vector<std::size_t> tail_matches_;  ///< For each of those, its stored row or `unstored`.

@@ -114,6 +114,10 @@ std::vector<std::span<const StationNumber>> divide_stations(const RowPlan& plan,
   if (each > block / 4) each = (each + block - 1) / block * block;
   std::vector<std::span<const StationNumber>> parts;
   for (std::size_t first = 0; first < stations.size(); first += each) {
+    // The last round is shared evenly, so that the threads finish together.
+    if (!parts.empty() && parts.size() % worker_count() == 0) {
+      each = std::min(each, (stations.size() - first - 1) / worker_count() + 1);
+    }
     parts.push_back(stations.subspan(first, std::min(each, stations.size() - first)));
   }
   return parts;

@@ -73,6 +73,14 @@ bool RowSet::summarise(std::size_t column, std::size_t run, Summary& out) {
   return out.scale != cell_figure::no_summary;
 }
 
+void RowSet::prefetch() const {
+  if (!has_row_section_) return;
+  row_section_.prefetch(next_run_);
+  for (const Slot& slot : slots_) {
+    if (slot.state == Slot::opened) slot.section.prefetch(next_run_);
+  }
+}
+
 std::optional<Bounds> RowSet::bounds(std::size_t column) const {
   const auto place = stored_place(column);
   if (!place) return Bounds();

@@ -72,6 +72,9 @@ class RowSet {
   bool summarise(std::size_t column, std::size_t run, Summary& out);
   std::optional<Bounds> bounds(std::size_t column) const;
 
+  /// Asks the processor for what the next station is likely to need.
+  void prefetch() const;
+
   /// Decodes the rows of a run that lie within `times`, with their origins.
   void append_to(Batch& out, std::size_t run, TimeRange times);
 

@@ -66,7 +66,7 @@ class Section {
     const auto size = static_cast<std::size_t>(bounds_[runs]);
     checksums_ = in.bytes((size + page_bytes - 1) / page_bytes * sizeof(std::uint32_t)).data();
     bodies_ = in.bytes(size);
-    checked_from_ = checked_to_ = 0;
+    checked_from_ = checked_to_ = last_end_ = 0;
   }
 
   std::int64_t figure(std::size_t which, std::size_t run) const { return figures_[which][run]; }
@@ -75,7 +75,17 @@ class Section {
     const auto first = static_cast<std::size_t>(bounds_[run]);
     const auto end = static_cast<std::size_t>(bounds_[run + 1]);
     if (first < checked_from_ || end > checked_to_) check(first, end);
+    last_end_ = end;
     return {bodies_.data() + first, end - first};
+  }
+
+  /// Asks the processor for a run's figures, and for what follows the last body read.
+  [[gnu::always_inline]] void prefetch(std::size_t run) const {
+    bounds_.prefetch(run);
+    for (const PackedArray& figure : figures_) figure.prefetch(run);
+    for (std::size_t line = 0; last_end_ != 0 && line < 4; ++line) {
+      __builtin_prefetch(bodies_.data() + last_end_ + 64 * line);
+    }
   }
 
  private:
@@ -99,6 +109,7 @@ class Section {
   const char* checksums_;
   std::size_t checked_from_;
   std::size_t checked_to_;
+  std::size_t last_end_;
   PackedArray bounds_;
   std::array<PackedArray, FigureCount> figures_;
 };
