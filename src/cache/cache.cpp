@@ -28,7 +28,8 @@ std::unique_ptr<Stream> resumed(std::shared_ptr<const Entry> start, std::unique_
                       sent = std::size_t{0}](std::string& out) mutable {
     if (!start) return rest->read(out);
     out.append(start->body, sent, piece_bytes);
-    if ((sent += piece_bytes) >= start->body.size()) start.reset();
+    sent += piece_bytes;
+    if (sent >= start->body.size()) start.reset();
     return start || rest;
   });
 }

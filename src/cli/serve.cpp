@@ -13,6 +13,7 @@
 #include "core/error.hpp"
 #include "http/api.hpp"
 #include "http/transport/server.hpp"
+#include "service/upkeep.hpp"
 
 namespace hymet::cli {
 namespace {
@@ -57,6 +58,7 @@ void serve(Store& store, const Options& options,
   }
   if (on_listening) on_listening(listener.url());
   (void)std::fflush(stdout);
+  const std::jthread upkeep = start_upkeep(store);
   http::run_server(std::move(listener), site, stop.descriptor());
 }
 

@@ -62,6 +62,10 @@ class Table {
   /// Destroys a dataset with its history.
   virtual void drop(const Dataset& dataset) = 0;
 
+  /// Does one brief step of upkeep that makes reads quicker and changes no answer. Returns whether
+  /// there was any to do.
+  virtual bool tidy() = 0;
+
   /// Visits the runs that overlap the selected times, station by station from `position`, and
   /// advances it. Runs are not cut to the range, but every row comes once, pauses or not. Returns
   /// whether more may remain. The visitor must not wait on a client: pause instead.

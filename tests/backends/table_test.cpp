@@ -142,6 +142,22 @@ TEST_P(Tables, APausedScanKeepsItsRevisionWhileWritesGoOn) {
   }
 }
 
+TEST_P(Tables, TidyingEndsAndChangesNoAnswer) {
+  const Grid original = grid(66, 0, 600, 0);
+  write(original);
+  const Dataset before = head();
+  const Grid corrections = overlaid(grid(3, 5, 2, 7), grid(66, 300, 1, 8));
+  write(corrections);
+  const Dataset after = head();
+  int steps = 0;
+  const auto tidy = [&] { steps += store->table->tidy() ? 1 : 0; };
+  EXPECT_TRUE(read(after, false, tidy) == overlaid(corrections, original));
+  EXPECT_GT(steps, 0);
+  EXPECT_FALSE(store->table->tidy());
+  EXPECT_EQ(head().stamp.id, after.stamp.id);
+  EXPECT_TRUE(read(before) == original);
+}
+
 TEST_P(Tables, ALoadThatChangesNothingMakesNoRevision) {
   const Stamp first = write(grid(2, 0, 5, 0)).stamp;
   const Commit again = write(grid(2, 0, 5, 0));

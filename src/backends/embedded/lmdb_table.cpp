@@ -7,6 +7,7 @@
 #include <set>
 
 #include "backends/embedded/bulk_commit.hpp"
+#include "backends/embedded/fold.hpp"
 #include "backends/embedded/open_commit.hpp"
 #include "backends/embedded/scan.hpp"
 #include "backends/embedded/small_commit.hpp"
@@ -85,6 +86,12 @@ void LmdbTable::drop(const Dataset& dataset) {
                               Shelf::tail, Shelf::tail_sizes, Shelf::touches}) {
       transaction.erase_prefix(shelf, ordered_key(dataset.id));
     }
+  });
+}
+
+bool LmdbTable::tidy() {
+  return std::ranges::any_of(datasets(), [this](const Dataset& dataset) {
+    return fold_late_rows(*database_, heads_, dataset);
   });
 }
 

@@ -19,6 +19,7 @@ class LmdbTable final : public Table {
   Outcome commit(Load& load, Progress& progress) override;
   void rename(const Dataset& dataset, std::string_view name, std::string_view user) override;
   void drop(const Dataset& dataset) override;
+  bool tidy() override;
 
   bool scan(const Dataset& dataset, const Selection& selection, ScanPosition& position,
             RunVisitor& visitor) const override;

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "backends/embedded/fold.hpp"
 #include "backends/embedded/open_commit.hpp"
 #include "backends/embedded/tail.hpp"
 #include "backends/embedded/tile_directory.hpp"
 #include "backends/embedded/tile_lock.hpp"
 #include "backends/embedded/tiles/row_set.hpp"
-#include "backends/embedded/tiles/tile_writer.hpp"
 
 namespace hymet {
 namespace {
@@ -37,37 +37,6 @@ Batch read_current(const Transaction& transaction, Block block, const Batch& row
   Versions versions;
   versions.absorb(std::move(found));
   return std::move(versions.current);
-}
-
-/// The territory in which most of the block's tail lies.
-Territory fullest_territory(const Transaction& transaction, Block block) {
-  const std::vector<Time> times = tail_times(transaction, block);
-  Territory fullest;
-  std::ptrdiff_t most = 0;
-  for (auto first = times.begin(); first != times.end();) {
-    const Territory territory = territory_at(transaction, block, *first);
-    const auto end = std::upper_bound(first, times.end(), territory.times.last);
-    if (end - first > most) std::tie(fullest, most) = std::pair(territory, end - first);
-    first = end;
-  }
-  return fullest;
-}
-
-/// Moves one territory's rows from the tail into its tile, and returns how many stay in the tail.
-std::uint64_t fold(Transaction& transaction, Block block, std::span<const ColumnId> columns,
-                   Revision revision) {
-  const Territory territory = fullest_territory(transaction, block);
-  const TailSelection selection{territory.times, revision};
-  Versions versions;
-  if (territory.tile) {
-    versions = read_tile(transaction, *territory.tile, columns, territory.times);
-    erase_tile(transaction, block, *territory.tile);
-  }
-  versions.absorb(read_tail(transaction, block, selection, columns));
-  for (const EncodedTile& tile : encode_tiles(versions, TileSize(columns.size()))) {
-    put_entry(transaction, block, {tile.span, put_blob(transaction, tile.bytes), revision});
-  }
-  return erase_from_tail(transaction, block, selection);
 }
 
 std::map<BlockNumber, Batch> split_by_block(Batch rows) {
@@ -107,7 +76,8 @@ Outcome commit_small(Database& database, const Heads& heads, const Load& load, c
       if (versions.empty()) continue;
       std::uint64_t size = append_to_tail(transaction, block, versions, commit.revision());
       while (size > most_tail_rows && may_fold()) {
-        size = fold(transaction, block, columns, commit.revision());
+        size = fold(transaction, block, fullest_territory(transaction, block), columns,
+                    commit.revision());
       }
     }
     outcome = commit.finish(std::move(effect));

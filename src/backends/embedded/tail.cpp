@@ -137,6 +137,12 @@ std::vector<Time> tail_times(const Transaction& transaction, Block block) {
   return times;
 }
 
+std::optional<Time> oldest_in_tail(const Transaction& transaction, Block block) {
+  Cursor cursor(transaction, Shelf::tail, block.key());
+  if (!cursor.first()) return std::nullopt;
+  return Time::from_key(ByteReader(cursor.key_after_prefix()).ordered<std::int64_t>());
+}
+
 bool tail_changed_after(const Transaction& transaction, Block block, TimeRange times,
                         Revision revision) {
   bool changed = false;

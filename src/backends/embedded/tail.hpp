@@ -33,6 +33,8 @@ std::uint64_t erase_from_tail(Transaction& transaction, Block block,
 /// The time of each record in a block's tail, in order.
 std::vector<Time> tail_times(const Transaction& transaction, Block block);
 
+std::optional<Time> oldest_in_tail(const Transaction& transaction, Block block);
+
 bool tail_changed_after(const Transaction& transaction, Block block, TimeRange times,
                         Revision revision);
 
