@@ -57,7 +57,8 @@ void EntryFolder::trim() const {
   std::ranges::sort(files, std::greater(), &Held::used);
   std::uint64_t total = 0;
   for (const Held& file : files) {
-    if ((total += file.bytes) > most_bytes_) remove(file.path);
+    total += file.bytes;
+    if (total > most_bytes_) remove(file.path);
   }
 }
 
