@@ -95,14 +95,6 @@ Batch in_effect(const Batch& all) {
   return std::move(versions.current);
 }
 
-Batch marked_outranked(Batch rows) {
-  for (Origin& origin : rows.origins) origin = origin.outranked();
-  for (Column& column : rows.columns) {
-    for (Origin& origin : column.origins) origin = origin.outranked();
-  }
-  return rows;
-}
-
 /// One row for each key of `rivals`, with the winning cells at their own ranks.
 Batch winners(const Batch& rivals, Referee referee) {
   Batch rows;

@@ -140,12 +140,8 @@ Arrivals merge_repeats(Batch rows, const RebasedLoad& load) {
     }
     repeated.insert(repeated.end(), repeats.begin(), repeats.end());
   }
-  Batch& losers = arrivals.losers = rows.take(repeated);
-  drop_blank_rows(losers);
-  for (Origin& origin : losers.origins) origin = origin.outranked();
-  for (Column& column : losers.columns) {
-    for (Origin& origin : column.origins) origin = origin.outranked();
-  }
+  arrivals.losers = marked_outranked(rows.take(repeated));
+  drop_blank_rows(arrivals.losers);
   return arrivals;
 }
 

@@ -106,6 +106,14 @@ std::vector<std::uint32_t> key_starts(const Batch& rows) {
   return starts;
 }
 
+Batch marked_outranked(Batch rows) {
+  for (Origin& origin : rows.origins) origin = origin.outranked();
+  for (Column& column : rows.columns) {
+    for (Origin& origin : column.origins) origin = origin.outranked();
+  }
+  return rows;
+}
+
 void drop_blank_rows(Batch& rows) {
   std::vector<std::int64_t> any_cell(rows.size());
   for (const Column& column : rows.columns) {

@@ -33,6 +33,9 @@ void sort_by_key(Batch& rows);
 /// For rows in key order: where each key starts, followed by the number of rows.
 std::vector<std::uint32_t> key_starts(const Batch& rows);
 
+/// The same rows, with every version marked as having lost.
+Batch marked_outranked(Batch rows);
+
 /// Removes the rows that have no cell outside their keys.
 void drop_blank_rows(Batch& rows);
 
