@@ -274,3 +274,20 @@ def test_processes_add_to_one_store_at_once(hymet):
     assert len(list(hymet.store.rglob("*.avro"))) == 1
     hymet("files", "export", "out")
     assert tree(hymet.folder / "out") == tree(hymet.folder / "in")
+
+
+def test_real_names_give_a_data_time_and_a_station(hymet, corpus):
+    names = (corpus / "file_names.txt").read_text().split()
+    for name in names:
+        hymet.write(f"in/{name}", name)
+    hymet("files", "add", "in")
+    listed = {row["name"].removeprefix("in/"): row for row in hymet.rows("files", "ls")}
+    assert listed.keys() == set(names)
+    assert [name for name, row in listed.items() if row["time"] == row["received"]] == []
+    reports = [name for name in names if name.startswith(("Z_SURF_I_", "Z_RADR_I_"))]
+    assert reports
+    for name in reports:
+        _, kind, _, station, stamp, *_ = name.split("_")
+        row = listed[name]
+        assert (row["station"], "".join(filter(str.isdigit, row["time"]))) == (station, stamp)
+        assert row["code"].startswith(kind)
