@@ -13,8 +13,9 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layer.cmake)
 
-foreach(layer core formats catalog cache net observations archive service http cli
-              backends/embedded backends/redis backends/sql app)
+foreach(layer core formats models catalog cache net observations archive service http cli
+              backends/embedded backends/hdfs backends/hbase backends/elasticsearch
+              backends/redis backends/sql app)
   add_subdirectory(src/${layer})
 endforeach()
 

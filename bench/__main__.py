@@ -12,12 +12,36 @@ from bench.data.observations import ORDERS
 from bench.data.weather import SHAPES, Grid
 from bench.report import HEADER, Result
 from bench.settings import Settings
-from bench.workloads import cache, files, observations, process, server
+from bench.workloads import (
+    arrivals,
+    binary_readers,
+    cache,
+    cluster,
+    files,
+    hydrology,
+    observations,
+    process,
+    schedules,
+    server,
+    text_readers,
+)
 from bench.workloads.tables import PEERS
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
-WORKLOADS = [*observations.WORKLOADS, *files.WORKLOADS, *process.WORKLOADS, *server.WORKLOADS]
-WORKLOADS += cache.WORKLOADS
+# Each module has WORKLOADS, the names of its own, and run().
+GROUPS = {
+    "Files": files,
+    "Command line": process,
+    f"Server, {server.CLIENTS} clients": server,
+    "Cache": cache,
+    "Text readers": text_readers,
+    "Workbooks, archives and BUFR": binary_readers,
+    "Arrivals": arrivals,
+    "Hydrological models": hydrology,
+    "Schedules": schedules,
+    "Cluster": cluster,
+}
+WORKLOADS = [name for group in (observations, *GROUPS.values()) for name in group.WORKLOADS]
 
 Section = tuple[str, Sequence[str], Callable[[Settings], Iterator[Result]]]
 
@@ -51,10 +75,8 @@ def sections(arguments: argparse.Namespace) -> Iterator[Section]:
         grid = Grid.of(shape, arguments.rows)
         title = f"{grid}, input order: {arguments.order}"
         yield title, observations.WORKLOADS, partial(observations.run, grid=grid)
-    yield "Files", files.WORKLOADS, files.run
-    yield "Command line", process.WORKLOADS, process.run
-    yield f"Server, {server.CLIENTS} clients", server.WORKLOADS, server.run
-    yield "Cache", cache.WORKLOADS, cache.run
+    for title, group in GROUPS.items():
+        yield title, group.WORKLOADS, group.run
 
 
 def main() -> None:

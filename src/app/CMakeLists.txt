@@ -1,5 +1,6 @@
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
-hymet_layer(app USES service embedded redis sql LIBRARIES PkgConfig::toml)
+hymet_layer(app USES service embedded hdfs hbase elasticsearch redis sql
+            LIBRARIES PkgConfig::toml)
 get_target_property(sources hymet_app SOURCES)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 set_target_properties(hymet_app PROPERTIES SOURCES "${sources}")

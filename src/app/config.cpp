@@ -16,6 +16,8 @@ using Keys = ConfigSection::Keys;
 
 constexpr auto limit_keys = std::to_array<std::pair<std::string_view, std::uint64_t Limits::*>>({
     {"file_bytes", &Limits::file_bytes},
+    {"expansion", &Limits::expansion},
+    {"expansion_bytes", &Limits::expansion_bytes},
     {"line_bytes", &Limits::line_bytes},
     {"cell_bytes", &Limits::cell_bytes},
     {"elements", &Limits::elements},
@@ -121,12 +123,13 @@ Config read_config(const std::filesystem::path& path) {
   std::error_code ignored;
   if (!exists(symlink_status(path, ignored))) return config;
   const ConfigSection root = ConfigSection::read(path);
-  root.only({"rule", "limits", "server", "cache", "redis", "source", "proxy", "model"});
+  root.only({"rule", "limits", "server", "cache", "redis", "source", "proxy", "model", "cluster"});
   for (const auto& rule : root.sections("rule")) config.rules.push_back(read_rule(rule));
   if (const auto limits = root.section("limits")) config.limits = read_limits(*limits);
   if (const auto server = root.section("server"))
     config.hosts = server->only({"hosts"}).texts("hosts");
   if (const auto cache = root.section("cache")) config.cache = read_cache(*cache);
+  if (const auto cluster = root.section("cluster")) config.cluster = read_cluster(*cluster);
   read_outside_parts(root, config);
   return config;
 }

@@ -10,6 +10,8 @@
 
 namespace hymet {
 
+ClusterConfig read_cluster(const ConfigSection& section);
+
 RedisConfig read_redis(const ConfigSection& section);
 /// Connects only when it is first used.
 std::unique_ptr<SharedCache> open_redis(const RedisConfig& config);

@@ -4,11 +4,16 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "archive/file_entry.hpp"
 #include "formats/avro_codec.hpp"
 
 namespace hymet {
+
+/// What becomes of a watched file once it is stored.
+enum class Afterwards : std::uint8_t { keep, move, remove };
 
 /// A `[[rule]]` of hymet.toml. What it leaves empty, the built-in rules decide.
 struct Rule {
@@ -17,6 +22,11 @@ struct Rule {
   std::string folder;  ///< This and `pack` are strftime patterns for the data time, in UTC.
   std::string pack;
   std::optional<AvroCodec> codec;
+  /// The dataset that a watched file is loaded into, if any, and the names and values of options.
+  std::string dataset;
+  std::vector<std::pair<std::string, std::string>> load_options;
+  Afterwards after = Afterwards::keep;
+  std::string move_to;
 };
 
 /// Why a text cannot be a data code, or a rule's folder or pack; nothing if it can.

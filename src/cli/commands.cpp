@@ -11,11 +11,14 @@ std::vector<Command> all_commands() {
   add_dataset_commands(commands);
   add_station_commands(commands);
   add_file_commands(commands);
+  add_search_commands(commands);
+  add_watch_commands(commands);
   add_source_commands(commands);
   add_model_commands(commands);
   add_invalidate_command(commands);
   add_serve_commands(commands);
   add_token_commands(commands);
+  add_upkeep_commands(commands);
   return commands;
 }
 

@@ -14,10 +14,13 @@ void add_history_commands(std::vector<Command>& commands);
 void add_dataset_commands(std::vector<Command>& commands);
 void add_station_commands(std::vector<Command>& commands);
 void add_file_commands(std::vector<Command>& commands);
+void add_search_commands(std::vector<Command>& commands);
+void add_watch_commands(std::vector<Command>& commands);
 void add_source_commands(std::vector<Command>& commands);
 void add_model_commands(std::vector<Command>& commands);
 void add_invalidate_command(std::vector<Command>& commands);
 void add_serve_commands(std::vector<Command>& commands);
 void add_token_commands(std::vector<Command>& commands);
+void add_upkeep_commands(std::vector<Command>& commands);
 
 }  // namespace hymet::cli

@@ -8,6 +8,9 @@ namespace hymet {
 /// key under [limits] in hymet.toml.
 struct Limits {
   std::uint64_t file_bytes = 1ULL << 40;  ///< A file or a load.
+  /// Compressed input may grow this many times, or to `expansion_bytes` if that is more.
+  std::uint64_t expansion = 10'000;
+  std::uint64_t expansion_bytes = 1U << 30;
   std::uint64_t line_bytes = 16U << 20;
   std::uint64_t cell_bytes = 1U << 20;
   std::uint64_t elements = 16'384;

@@ -72,6 +72,8 @@ struct Header {
   std::vector<std::string> names;      ///< As written: they may repeat, or be empty.
   std::vector<std::string> units;      ///< Empty, or one for each name.
   std::vector<std::string> first_row;  ///< One for each name; blank if there are no rows.
+  /// The load options that the format itself settles, such as its zone. The user's own beat them.
+  std::vector<Options::Entry> implied;
 };
 
 class RecordReader {

@@ -44,6 +44,9 @@ const std::vector<Route>& all_routes() {
     add_dataset_routes(all);
     add_station_routes(all);
     add_file_routes(all);
+    add_search_routes(all);
+    add_watch_routes(all);
+    add_status_routes(all);
     add_source_routes(all);
     add_model_routes(all);
     add_invalidate_route(all);

@@ -1,3 +1,3 @@
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
-hymet_layer(service USES observations archive cache net LIBRARIES PkgConfig::deflate)
+hymet_layer(service USES models observations archive cache net LIBRARIES PkgConfig::deflate)
 set_source_files_properties(freshness.cpp PROPERTIES COMPILE_DEFINITIONS ${HYMET_VERSION_DEFINITION})

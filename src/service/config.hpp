@@ -8,10 +8,12 @@
 #include "cache/config.hpp"
 #include "core/error.hpp"
 #include "core/limits.hpp"
+#include "service/cluster_config.hpp"
 #include "service/models/config.hpp"
 #include "service/proxy/config.hpp"
 #include "service/redis_config.hpp"
 #include "service/sources/config.hpp"
+#include "service/watch/config.hpp"
 
 namespace hymet {
 
@@ -21,6 +23,8 @@ struct Config {
   Limits limits;
   /// Names that a server answers to, besides its own addresses.
   std::vector<std::string> hosts;
+  std::optional<ClusterConfig> cluster;
+  WatchConfig watch;
   CacheConfig cache;
   std::optional<RedisConfig> redis;
   std::vector<SourceConfig> sources;

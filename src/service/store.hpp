@@ -1,7 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "archive/pack_store.hpp"
 #include "catalog/catalog.hpp"
@@ -13,9 +16,18 @@
 namespace hymet {
 
 class Cache;
+class Index;
 class Models;
 class PackWriter;
 class Sources;
+
+/// A way to ask a server whether it is well.
+struct ServiceProbe {
+  std::string service;  ///< As in "HBase".
+  std::string address;  ///< Without any password.
+  /// Gives its state in a word or two, such as "active", or throws.
+  std::function<std::string()> probe;
+};
 
 /// An open store: what the operations in this folder act on, and all that the command line and
 /// HTTP know of the back ends. Safe to share between threads. Open one for each process.
@@ -34,6 +46,10 @@ struct Store {
   std::unique_ptr<PackStore> packs;
   std::shared_ptr<PackWriter> pack_writer;
   std::unique_ptr<Table> table;
+  /// Null in the embedded profile, whose tiles and ordered keys do the same job.
+  std::shared_ptr<Index> index;
+  /// The servers that the store depends on.
+  std::vector<ServiceProbe> services;
   std::shared_ptr<Cache> cache;
   std::shared_ptr<Sources> sources;
   std::shared_ptr<Models> models;

@@ -1,0 +1,1 @@
+hymet_layer(elasticsearch USES service hbase)

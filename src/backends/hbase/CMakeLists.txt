@@ -1,0 +1,1 @@
+hymet_layer(hbase USES service)

@@ -1,0 +1,1 @@
+hymet_layer(models USES core)
