@@ -41,12 +41,15 @@ std::string_view pack_pattern_fault(std::string_view pattern) {
   return name_fault(pattern);
 }
 
-Placement apply_rules(std::span<const Rule> rules, const FileClaims& claims, FileFacts& file) {
+const Rule& rule_for(std::span<const Rule> rules, const std::string& name) {
   static const Rule no_rule;
-  const auto found = std::ranges::find_if(
-      rules, [&](const Rule& rule) { return glob_matches(rule.match, file.name); });
-  const Rule& rule = found != rules.end() ? *found : no_rule;
+  const auto found =
+      std::ranges::find_if(rules, [&](const Rule& rule) { return glob_matches(rule.match, name); });
+  return found != rules.end() ? *found : no_rule;
+}
 
+Placement apply_rules(std::span<const Rule> rules, const FileClaims& claims, FileFacts& file) {
+  const Rule& rule = rule_for(rules, file.name);
   NameReading reading = read_name(file.name);
   file.time = claims.time.value_or(reading.time.value_or(claims.modified.value_or(file.received)));
   file.station = std::move(reading.station);

@@ -26,8 +26,11 @@ struct Rule {
   std::string dataset;
   std::vector<std::pair<std::string, std::string>> load_options;
   Afterwards after = Afterwards::keep;
-  std::string move_to;
+  std::string move_to = ".done";  ///< Absolute, or relative to the watched folder.
 };
+
+/// The first rule that matches a name, or else one that leaves everything empty.
+const Rule& rule_for(std::span<const Rule> rules, const std::string& name);
 
 /// Why a text cannot be a data code, or a rule's folder or pack; nothing if it can.
 std::string_view code_fault(std::string_view code);

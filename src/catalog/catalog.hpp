@@ -18,7 +18,7 @@
 namespace hymet {
 
 /// Each space has its own keys and revisions. The numbers are stored.
-enum class Space : std::uint8_t { files = 0, stations = 1, tokens = 2, tags = 3 };
+enum class Space : std::uint8_t { files = 0, stations = 1, tokens = 2, tags = 3, arrivals = 4 };
 
 /// One space at one commit. The views that it gives end with it, or at the next change.
 class CatalogView {

@@ -10,17 +10,6 @@
 
 namespace hymet {
 
-/// How `hymet pull` copies a source into a dataset.
-struct PullConfig {
-  std::string dataset;
-  /// The column that rises whenever a row is added or changed.
-  std::string cursor;
-  std::optional<Micros> every;
-  /// How far behind the cursor each round looks again, for transactions that committed late.
-  std::optional<Micros> overlap;
-  std::vector<std::pair<std::string, std::string>> load_options;
-};
-
 /// A named query on an outside database.
 struct SourceConfig {
   std::string name;
@@ -33,7 +22,8 @@ struct SourceConfig {
   std::optional<std::string> tz;
   std::size_t connections = 0;
   Micros connect_timeout = 0;
-  std::optional<PullConfig> pull;
+  /// The names and values of the options of `hymet pull` that `[source.NAME.pull]` gives.
+  std::vector<std::pair<std::string, std::string>> pull;
 };
 
 }  // namespace hymet
