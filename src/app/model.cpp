@@ -6,6 +6,7 @@
 #include "app/parts.hpp"
 #include "core/file.hpp"
 #include "core/text.hpp"
+#include "service/models/builtin/builtin.hpp"
 #include "service/models/models.hpp"
 #include "service/models/own_models.hpp"
 
@@ -92,6 +93,7 @@ std::shared_ptr<Models> open_models(const Store& store) {
     models.push_back(config.url.empty() ? command_model(store, config, secrets)
                                         : url_model(store, config, secrets));
   }
+  builtin::add_builtin_models(models);
   return std::make_shared<Models>(store, std::move(models), std::move(secrets));
 }
 

@@ -8,6 +8,7 @@
 
 #include "cli/commands.hpp"
 #include "core/file.hpp"
+#include "service/models/builtin/help.hpp"
 #include "service/models/json.hpp"
 
 namespace hymet::cli {
@@ -16,6 +17,13 @@ namespace {
 void list(Invocation& call) {
   const Format format = parse_format(call.options, call.usual_format());
   call.emit(*call.connected_store().models->list(format).body);
+}
+
+void show(Invocation& call) {
+  const Model& model = call.connected_store().models->require(call.arguments[0]);
+  if (call.options.flag("example")) return call.emit(builtin::example_of(model));
+  const bool is_json = call.options.choice("format", {"text", "json"}) == 1;
+  call.emit(is_json ? builtin::help_json(model) + '\n' : builtin::help_text(model));
 }
 
 std::string read_request(const std::string& path, const Limits& limits) {
@@ -62,6 +70,14 @@ void add_model_commands(std::vector<Command>& commands) {
                       {format_option},
                       Prints::data,
                       list});
+  commands.push_back({"model show",
+                      "NAME",
+                      "Show a model's fields, their units and an example that runs",
+                      "hymet model show muskingum",
+                      {{"example", "", "Print only the example request"},
+                       {"format", "text|json", "The form of the output"}},
+                      Prints::data,
+                      show});
   commands.push_back({"model run",
                       "NAME REQUEST",
                       "Run a model on a JSON file (- for standard input), or reuse its result",

@@ -13,6 +13,7 @@
 #include "http/conditions.hpp"
 #include "http/problem.hpp"
 #include "http/routes/route.hpp"
+#include "service/models/builtin/help.hpp"
 #include "service/models/json.hpp"
 
 namespace hymet::http {
@@ -145,6 +146,10 @@ Response list_models(Call& call) {
   return respond(call.store.models->list(parse_format(call.options, Format::json)));
 }
 
+Response show_model(Call& call) {
+  return json_response(Status::ok, builtin::help_json(call.store.models->require(call.name)));
+}
+
 Response follow_run(Call& call) {
   Models& models = *call.store.models;
   const std::shared_ptr<ModelRun> run = models.find(call.name);
@@ -164,6 +169,12 @@ Response cancel_run(Call& call) {
 void add_model_routes(std::vector<Route>& routes) {
   routes.push_back(
       {"GET", "/v1/models", "List the models", Access::read, {format_option}, list_models});
+  routes.push_back({"GET",
+                    "/v1/models/{name}",
+                    "Show a model's fields and example",
+                    Access::read,
+                    {},
+                    show_model});
   routes.push_back({"POST",
                     "/v1/models/{name}/runs",
                     "Run a model on the body, or reuse its result",

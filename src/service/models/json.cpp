@@ -211,6 +211,11 @@ std::string canonical_json(std::string_view text, const Limits& limits, const Ex
   return json;
 }
 
+std::string json_text(std::string_view json) {
+  if (json.find('\\') != std::string_view::npos) return Json::parse(json);
+  return std::string(json.substr(1, json.size() - 2));
+}
+
 std::vector<std::string_view> json_items(std::string_view array) {
   std::vector<std::string_view> items;
   std::size_t start = 1;

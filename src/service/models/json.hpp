@@ -24,7 +24,10 @@ using Expander =
 std::string canonical_json(std::string_view text, const Limits& limits,
                            const Expander& expand = {});
 
-/// The items of an array in canonical JSON.
+/// The text of a JSON string.
+std::string json_text(std::string_view json);
+
+/// The items of an array, or the members of an object, in canonical JSON.
 std::vector<std::string_view> json_items(std::string_view array);
 
 /// What keeps a text from being JSON; empty if nothing does.

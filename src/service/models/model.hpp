@@ -10,6 +10,10 @@
 
 namespace hymet {
 
+namespace builtin {
+struct Declaration;
+}
+
 /// A running model's way out.
 class RunControl {
  public:
@@ -38,6 +42,8 @@ struct Model {
   /// From a request in canonical JSON to a result in JSON. It throws Fault::bad_input for a wrong
   /// request, and Fault::unavailable for its own failure, with a cause that does not name it.
   std::function<std::string(std::string_view request, RunControl&)> run;
+  /// Null for a user's own model.
+  const builtin::Declaration* declaration = nullptr;
 };
 
 }  // namespace hymet

@@ -75,7 +75,7 @@ const Model& Models::require(std::string_view name) const {
     names.push_back(model.config.name);
   }
   throw Error(Fault::not_found, fmt::format("there is no model {}", in_quotes(name)),
-              names.empty() ? "Add one to hymet.toml, under [model.NAME]." : suggest(name, names));
+              suggest(name, names));
 }
 
 KeyBuilder Models::key_of(const Model& model, const ModelVersion& version) const {

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/time.hpp"
+#include "service/models/builtin/result.hpp"
+#include "service/models/builtin/value.hpp"
+
+namespace hymet::builtin {
+
+/// Reads the series of a request that must line up, value for value. A plain list has only its
+/// length to show for that; one from a query has its times and unit too.
+class Timeline {
+ public:
+  /// As Value::numbers(). Refuses an empty series, and one whose length, times or `any_unit`
+  /// differ from those read before.
+  std::vector<double> read(const Value& series, std::optional<double> if_null = {});
+  /// The same, but one number, or a null with `if_null`, stands for a series of size().
+  std::vector<double> read_or_repeat(const Value& series, std::optional<double> if_null = {});
+
+  std::size_t size() const { return size_; }
+  /// The time of a value as the request spells it; empty if no series has times.
+  std::string time_at(std::size_t index) const;
+
+  /// Refuses times that are not `hours` apart. `source` is the field that says so.
+  void check_step(double hours, const Value& source) const;
+  /// The same for periods of their own lengths. A date starts its period; a time of day ends it.
+  void check_steps(std::span<const double> hours, const Value& source) const;
+
+  /// Adds `time`, and the `unit` that `any_unit` stood for, where they are known.
+  void write(Result& result) const;
+
+ private:
+  void align(const Value& series);
+
+  std::size_t size_ = 0;
+  std::string first_place_;
+  std::optional<Value> timed_;  ///< The first series with times, which are `times_`.
+  std::vector<Micros> times_;
+  bool has_dates_ = false;
+  std::optional<Value> with_unit_;
+};
+
+/// The result field that Timeline::write() adds.
+inline const FieldSpec time_field{"time", "", "the time of each value, if the request's are known",
+                                  optional};
+
+}  // namespace hymet::builtin
