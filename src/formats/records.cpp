@@ -82,6 +82,8 @@ ReadOptions::ReadOptions(const Options& options, const Limits& its_limits)
     : encoding(options.text("encoding")),
       skip(options.count("skip").value_or(0)),
       columns(options.list("columns")),
+      layout(lower_case(options.text("layout").value_or(""))),
+      records(options.text("records").value_or("")),
       limits(its_limits) {
   if (encoding && encoding->empty()) encoding.reset();
   if (columns == std::vector<std::string>{""}) columns.clear();

@@ -73,7 +73,14 @@ struct Header {
   std::vector<std::string> units;      ///< Empty, or one for each name.
   std::vector<std::string> first_row;  ///< One for each name; blank if there are no rows.
   /// The load options that the format itself settles, such as its zone. The user's own beat them.
+  /// They name columns as `names` does. A format that fixes what its numbers mean also gives its
+  /// name as `layout`, which keeps a `--scale` remembered from other files away from it.
+  /// `type`, as in `flag=text` or `flow=number`, settles what a new element holds.
   std::vector<Options::Entry> implied;
+  /// How many of the last columns only repeat what a document says around its records. They serve
+  /// where the station or the time is otherwise lacking.
+  std::size_t envelope_columns = 0;
+  std::vector<std::string> notes;  ///< Sentences for the report, which puts the name before each.
 };
 
 class RecordReader {
@@ -85,12 +92,16 @@ class RecordReader {
 };
 
 struct ReadOptions {
-  /// Takes `encoding`, `skip` and `columns`.
+  /// Takes `encoding`, `skip`, `columns`, `layout` and `records`.
   ReadOptions(const Options& options, const Limits& its_limits);
 
   std::optional<std::string> encoding;
   std::uint64_t skip = 0;
   std::vector<std::string> columns;
+  std::string layout;   ///< Empty to go by content.
+  std::string records;  ///< Where JSON has its records, as in `data.items`; empty to find them.
+  /// No more than this will be read, so a reader need not look further for its columns.
+  std::uint64_t wanted_bytes = UINT64_MAX;
   Limits limits;
   std::filesystem::path scratch;  ///< Needed where a file has to be decoded.
   /// Whether a field is a name that the header is expected to hold; this tells it from a title.

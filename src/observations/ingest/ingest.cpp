@@ -71,7 +71,8 @@ class Decider {
   void describe_layout() {
     const Layout& layout = *reading_.first_layout;
     for (const auto& entry : reading_.first_options) {
-      if (std::ranges::count(job_.options.entries(), entry) == 0) remembered_.push_back(entry);
+      if (entry.first != "layout" && std::ranges::count(job_.options.entries(), entry) == 0)
+        remembered_.push_back(entry);
     }
     for (const auto& entry : layout.recognised_options()) {
       const bool is_plain = entry.first == entry.second + "-column";
@@ -86,8 +87,10 @@ class Decider {
     };
     if (has_scale(definition_.load_options) && !has_scale(reading_.first_options) &&
         !job_.options.flag("export")) {
-      say("{} looks like an export, so the remembered --scale was not applied.", layout.name);
+      say("{} {}, so the remembered --scale was not applied.", layout.name,
+          layout_entry() != nullptr ? "is " + layout.header.format : "looks like an export");
     }
+    std::ranges::move(reading_.notes, std::back_inserter(result_.decisions));
     if (!recognised_.empty()) say("Recognised:{}", command_words(recognised_));
     if (layout.rank != Rank::unmarked && !job_.options.has("correction")) {
       say("The name {} marks it as correction {}.", layout.name, format_rank(layout.rank));
@@ -241,6 +244,11 @@ class Decider {
 
   void remember_options() {
     std::vector<Options::Entry>& kept = definition_.load_options;
+    // The layout that the options were first given for is kept with them; see Settings.
+    const auto earlier = std::ranges::find(kept, "layout", &Options::Entry::first);
+    std::optional<Options::Entry> layout;
+    if (earlier != kept.end()) layout = *earlier;
+    if (kept.empty() && layout_entry() != nullptr) layout = *layout_entry();
     kept = Settings(job_.options, kept).options().entries();
     std::erase_if(kept,
                   [](auto& entry) { return !is_remembered(entry.first) || entry.second.empty(); });
@@ -256,13 +264,23 @@ class Decider {
       const bool is_wanted = entry.first.ends_with("-column") && std::exchange(wants_column, false);
       if (!has(entry.first) && (is_wanted || entry.first == "date-order")) kept.push_back(entry);
     }
+    if (layout && !kept.empty()) kept.push_back(*layout);
     std::vector<Options::Entry>& full = result_.full_options;
     full.insert(full.begin(), recognised_.begin(), recognised_.end());
     full.insert(full.begin(), reading_.first_options.begin(), reading_.first_options.end());
-    std::erase_if(full, [](auto& entry) { return entry.first == "dry-run"; });
+    std::erase_if(full, [this](auto& entry) {
+      return entry.first == "dry-run" || (entry.first == "layout" && !job_.options.has("layout"));
+    });
   }
 
  private:
+  /// Null unless the first input's format fixes what its numbers mean.
+  const Options::Entry* layout_entry() const {
+    const auto& implied = reading_.first_layout->header.implied;
+    const auto found = std::ranges::find(implied, "layout", &Options::Entry::first);
+    return found != implied.end() ? &*found : nullptr;
+  }
+
   static void decide_type(ValueType& type, const ElementFindings& found) {
     if (type != ValueType::undecided) return;
     if (found.read_as_text) {

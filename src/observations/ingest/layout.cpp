@@ -48,7 +48,8 @@ class LayoutBuilder {
 
   /// Renames, drops, and numbers a name that repeats.
   void name_columns() {
-    const std::vector<std::string> drops = settings_.list("drop");
+    std::vector<std::string> drops = settings_.options().list("drop");
+    std::ranges::move(settings_.implied().list("drop"), std::back_inserter(drops));
     std::unordered_map<std::string, int> uses;
     for (std::size_t column = 0; column < names_.size(); ++column) {
       std::string& name = names_[column];
@@ -95,8 +96,8 @@ class LayoutBuilder {
     const auto fixed = settings_.text("station");
     if (fixed && settings_.is_given("station")) {
       layout_.station = *fixed;
-      if (customary && lower_case(names_[*customary]).find("name") == std::string::npos)
-        leave_out(*customary);
+      const auto own = named.empty() ? customary : named[0];
+      if (own && lower_case(names_[*own]).find("name") == std::string::npos) leave_out(*own);
     } else if (!named.empty()) {
       layout_.station_column = named[0];
     } else if (name_parts_.station) {
@@ -160,6 +161,7 @@ class LayoutBuilder {
       const auto is_it = [&](const Key& key) { return lower_case(key.name) == lower_case(name); };
       if (std::ranges::any_of(keys, is_it)) continue;
       if (taken_[column] || definition_.find_element(name)) {
+        if (!settings_.is_given("key")) continue;
         throw Error(
             Fault::usage,
             fmt::format("--key {} is the station, the time or an element already", in_quotes(name)),
@@ -180,7 +182,7 @@ class LayoutBuilder {
   }
 
   void find_rank() {
-    layout_.rank = rank_of_input(layout_.name, settings_.options());
+    layout_.rank = rank_of_input(layout_.name, settings_.holder_of("correction"));
     const auto column = find_rank_column(names_, layout_.header.first_row);
     if (!column || taken_[*column] || definition_.find_element(names_[*column])) return;
     layout_.rank_column = column;
@@ -293,18 +295,31 @@ class LayoutBuilder {
     ElementColumn& added = layout_.elements.emplace_back(
         ElementColumn{column, {}, element_column(place), definition_.elements[place]});
     const std::string& name = added.element.name;
-    for (const Assignment& scale : settings_.scales()) {
-      if (scale.matches(name)) added.scale = Decimal::parse(scale.value);
-    }
-    for (const ValueRule& rule : settings_.value_rules()) {
-      if (rule.where.matches(name)) added.rules.insert(added.rules.begin(), rule);
-    }
+    apply(settings_.implied_rules(), layout_.header.names[column], added,
+          !is_stored(added.element));
     // The kind and unit bear on how cells are read, so this load's own count already.
-    for (const Assignment& kind : parse_assignments(settings_.options(), "kind")) {
-      if (kind.matches(name)) set_kind(added.element, kind.value);
+    apply(settings_.rules(), name, added, true);
+    definition_.elements[place] = added.element;
+  }
+
+  static void apply(const ElementRules& rules, std::string_view name, ElementColumn& column,
+                    bool may_describe) {
+    for (const Assignment& scale : rules.scales) {
+      if (scale.matches(name)) column.scale = Decimal::parse(scale.value);
     }
-    for (const Assignment& unit : parse_assignments(settings_.options(), "unit")) {
-      if (unit.matches(name)) definition_.elements[place].unit = added.element.unit = unit.value;
+    for (const ValueRule& rule : rules.values) {
+      if (rule.where.matches(name)) column.rules.insert(column.rules.begin(), rule);
+    }
+    if (!may_describe) return;
+    for (const Assignment& type : rules.types) {
+      if (type.matches(name) && column.element.type == ValueType::undecided)
+        column.element.type = type.value == "text" ? ValueType::text : ValueType::number;
+    }
+    for (const Assignment& kind : rules.kinds) {
+      if (kind.matches(name)) set_kind(column.element, kind.value);
+    }
+    for (const Assignment& unit : rules.units) {
+      if (unit.matches(name)) column.element.unit = unit.value;
     }
   }
 
@@ -328,12 +343,16 @@ std::string as_list_item(std::string_view name) {
 
 std::vector<Options::Entry> Layout::recognised_options() const {
   std::vector<Options::Entry> entries;
-  if (station_column)
+  const auto implies = [&](std::string_view option) {
+    return std::ranges::count(header.implied, option, &Options::Entry::first) != 0;
+  };
+  if (station_column && !implies("station-column"))
     entries.emplace_back("station-column", as_list_item(header.names[*station_column]));
   std::vector<std::string> items;
   items.reserve(time_columns.size());
   for (const std::size_t column : time_columns) items.push_back(as_list_item(header.names[column]));
-  if (!items.empty()) entries.emplace_back("time-column", fmt::format("{}", fmt::join(items, ",")));
+  if (!items.empty() && !implies("time-column"))
+    entries.emplace_back("time-column", fmt::format("{}", fmt::join(items, ",")));
   if (zone && has_zone_in_name) entries.emplace_back("input-tz", zone->name());
   return entries;
 }
@@ -351,11 +370,12 @@ Layout lay_out(std::string name, Header header, const Settings& settings, const 
   builder.find_rank();
   builder.find_elements(plan, limits);
   if (settings.text("date-order")) {
-    layout.month_first = settings.options().choice("date-order", {"dmy", "mdy"}) == 1U;
+    layout.month_first =
+        settings.holder_of("date-order").choice("date-order", {"dmy", "mdy"}) == 1U;
   }
   if (settings.text("decimal")) {
     layout.decimal_mark =
-        settings.options().choice("decimal", {"point", "comma"}) == 1U ? ',' : '.';
+        settings.holder_of("decimal").choice("decimal", {"point", "comma"}) == 1U ? ',' : '.';
   }
   return layout;
 }

@@ -110,7 +110,7 @@ class Pass {
     const SuitedOptions suited =
         job_.base ? options_suiting(job_.table, *job_.base, source, job_.options, job_.limits)
                   : SuitedOptions();
-    const Settings settings(job_.options, suited.entries);
+    Settings settings(job_.options, suited.entries);
     std::string fingerprint;
     // A sample of a new dataset's input cannot be a replay, so it is spared the digest.
     if (input.is_replayable && (job_.base || !is_sample_)) {
@@ -126,6 +126,11 @@ class Pass {
     if (suited.doubt) throw Error(*suited.doubt);
     auto reader = open_records(source, read_options(settings));
     if (reader->header().names.empty()) return reading_.empty.push_back(number);
+    if (const auto& implied = reader->header().implied; !implied.empty())
+      settings = Settings(job_.options, suited.entries, implied);
+    for (const std::string& note : reader->header().notes) {
+      if (reading_.notes.size() < most_examples) reading_.notes.push_back(input.name + ": " + note);
+    }
 
     const std::scoped_lock lock(definition_mutex_);
     Load& load = *reading_.load;
@@ -151,6 +156,8 @@ class Pass {
   ReadOptions read_options(const Settings& settings) const {
     ReadOptions options(settings.options(), job_.limits);
     options.scratch = job_.scratch;
+    if (is_sample_) options.wanted_bytes = sample_bytes;
+    if (!settings.is_given("layout")) options.layout.clear();
     std::vector<std::string> named = settings.list("time-column");
     std::ranges::move(settings.list("station-column"), std::back_inserter(named));
     options.is_expected_name = [named = std::move(named)](std::string_view name) {

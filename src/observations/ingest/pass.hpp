@@ -46,6 +46,7 @@ struct Reading {
   std::set<std::string> written_names;         ///< Of every input's columns.
   std::map<std::uint32_t, Revision> skipped;   ///< Inputs, with the revision that loaded them.
   std::vector<std::uint32_t> empty;            ///< Inputs with no header and no rows.
+  std::vector<std::string> notes;              ///< What readers had to say; the first few.
   std::uint64_t rows = 0;
   std::uint64_t comments = 0;
   Occurrences headings;

@@ -101,7 +101,7 @@ std::optional<std::uint64_t> stored_line(const Table& table, const Dataset& data
 std::optional<Error> scale_doubt(const Table& table, const Dataset& dataset,
                                  const ByteSource& source, RecordReader& reader,
                                  const Settings& settings) {
-  const std::vector<Assignment>& scales = settings.scales();
+  const std::vector<Assignment>& scales = settings.rules().scales;
   if (scales.empty() || settings.is_given("scale")) return std::nullopt;
   for (const std::string& name : reader.header().names) {
     const auto scale = std::find_if(scales.rbegin(), scales.rend(),

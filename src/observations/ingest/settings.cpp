@@ -60,9 +60,34 @@ void require_match(std::string_view option, const Assignment& wanted,
               suggest(wanted.pattern, names));
 }
 
+/// Whether the input's format settles what a remembered option says of the dataset's other files.
+bool is_overruled(std::string_view option, const std::vector<Options::Entry>& remembered,
+                  const std::vector<Options::Entry>& implied) {
+  const auto implies = [&](std::string_view name) {
+    return std::ranges::count(implied, name, &Options::Entry::first) != 0;
+  };
+  if (option == "station") return implies(option);
+  const auto layout = std::ranges::find(implied, "layout", &Options::Entry::first);
+  if (layout != implied.end()) {
+    if (std::ranges::count(remembered, *layout) != 0) return false;
+    if (is_among(option,
+                 {"layout", "scale", "not-missing", "time-format", "date-order", "decimal"}))
+      return true;
+  }
+  return implies(option) && !accumulates(option);
+}
+
 }  // namespace
 
-Settings::Settings(const Options& given, const std::vector<Options::Entry>& remembered)
+ElementRules::ElementRules(const Options& options)
+    : scales(parse_assignments(options, "scale")),
+      units(parse_assignments(options, "unit")),
+      kinds(parse_assignments(options, "kind")),
+      types(parse_assignments(options, "type")),
+      values(parse_value_rules(options)) {}
+
+Settings::Settings(const Options& given, const std::vector<Options::Entry>& remembered,
+                   const std::vector<Options::Entry>& implied)
     : given_(given) {
   for (const auto& entry : remembered) {
     const std::string& name = entry.first;
@@ -71,14 +96,20 @@ Settings::Settings(const Options& given, const std::vector<Options::Entry>& reme
     const bool displaced =
         (name == "station" && (given.has("station-column") || given.has("name-pattern"))) ||
         (name == "station-column" && given.has("station"));
-    if (!replaced && !displaced) options_.add(name, entry.second);
+    if (!replaced && !displaced && !is_overruled(name, remembered, implied))
+      options_.add(name, entry.second);
   }
   for (const auto& [name, value] : given.entries()) options_.add(name, value);
+  for (const auto& [name, value] : implied) {
+    const bool is_rule = accumulates(name) || is_among(name, {"unit", "kind", "type"});
+    const bool displaced = name == "time" && given.has("time-column");
+    if (is_rule || (!options_.has(name) && !displaced)) implied_.add(name, value);
+  }
 
   renames_ = parse_assignments(options_, "rename");
-  scales_ = parse_assignments(options_, "scale");
-  value_rules_ = parse_value_rules(options_);
-  for (const Assignment& scale : scales_) {
+  rules_ = ElementRules(options_);
+  implied_rules_ = ElementRules(implied_);
+  for (const Assignment& scale : rules_.scales) {
     if (Decimal::parse(scale.value).value_or(Decimal()) == Decimal()) {
       throw Error(Fault::usage, fmt::format("--scale: {} is not a factor", in_quotes(scale.value)),
                   "Give a number other than zero, as in --scale 'TEM*=0.1'.");
@@ -94,12 +125,12 @@ Settings::Settings(const Options& given, const std::vector<Options::Entry>& reme
 }
 
 std::optional<std::string> Settings::text(std::string_view option) const {
-  auto value = options_.text(option);
+  auto value = holder_of(option).text(option);
   return value && !value->empty() ? value : std::nullopt;
 }
 
 std::vector<std::string> Settings::list(std::string_view option) const {
-  std::vector<std::string> items = options_.list(option);
+  std::vector<std::string> items = holder_of(option).list(option);
   std::erase(items, "");
   return items;
 }
@@ -122,9 +153,9 @@ bool is_among(std::string_view name, std::initializer_list<std::string_view> nam
 
 bool is_remembered(std::string_view option) {
   return accumulates(option) ||
-         is_among(option,
-                  {"input-tz", "station", "station-column", "time-column", "time-format",
-                   "date-order", "decimal", "name-pattern", "encoding", "skip", "columns", "drop"});
+         is_among(option, {"input-tz", "station", "station-column", "time-column", "time-format",
+                           "date-order", "decimal", "name-pattern", "encoding", "skip", "columns",
+                           "drop", "records"});
 }
 
 }  // namespace hymet
