@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -33,6 +34,9 @@ class CatalogView {
   virtual std::optional<std::string_view> get(std::string_view key) const = 0;
   /// Visits in byte order the keys that start with `prefix` and are not below `from`.
   virtual void scan(std::string_view prefix, std::string_view from, const Visitor& visit) const = 0;
+  /// Says that each of `prefixes`, which has few keys, is about to be scanned or got as a key, so
+  /// that a remote catalogue can fetch them all at once. It changes no answer.
+  virtual void prefetch(std::span<const std::string> /*prefixes*/) const {}
 };
 
 /// A commit in the making, which sees its own changes. One that changes nothing is not made.
