@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "archive/pack_store.hpp"
+#include "core/file.hpp"
+#include "service/cluster_config.hpp"
+#include "service/store.hpp"
+
+namespace hymet {
+
+class WebHdfs;
+
+/// Packs as files below a folder of HDFS. HDFS fences no writer between a look at a file's length
+/// and an append, so each node has packs of its own, and its processes take turns at them.
+class HdfsPacks final : public PackStore {
+ public:
+  /// Connects only when it is used. It keeps a few small files in `node_folder`/hdfs.
+  HdfsPacks(const ClusterConfig& config, const std::filesystem::path& node_folder);
+  ~HdfsPacks() override;
+
+  /// One for each NameNode, which gives "active", "standby" or "safe mode". They must not outlive
+  /// this object.
+  std::vector<ServiceProbe> probes() const;
+
+  std::string_view node() const override { return node_; }
+  void exclusively(const std::function<void()>& work) override;
+
+  bool exists(std::string_view path) const override;
+  std::uint64_t length(std::string_view path) const override;
+  void append(std::span<const PackAppend> appends) override;
+  void read(std::string_view path, std::uint64_t offset, std::span<char> out) const override;
+  std::uint64_t bytes_worth_a_read() const override { return std::uint64_t{2} << 20; }
+
+ private:
+  void append_one(const PackAppend& append) const;
+  void expect_length(std::string_view path, std::uint64_t expected) const;
+
+  File folder_;
+  std::string node_;
+  std::unique_ptr<WebHdfs> hdfs_;
+};
+
+}  // namespace hymet
