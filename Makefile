@@ -3,7 +3,7 @@
 BIN := .venv/bin
 CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: all demo test sanitize lint format bench redis-up redis-down clean test-programs
+.PHONY: all demo test sanitize lint format bench redis-up redis-down cluster-up cluster-down clean test-programs
 .NOTPARALLEL:
 
 all:
@@ -52,10 +52,20 @@ bench: all
 # deploy/redis on loopback, with its data in build/redis.
 redis-up:
 	@scripts/install redis
-	@scripts/redis_layout.py up
+	@/usr/bin/python3 -m scripts.redis_layout up
 
 redis-down:
-	@test ! -d build/redis || scripts/redis_layout.py down
+	@test ! -d build/redis || /usr/bin/python3 -m scripts.redis_layout down
+
+# HDFS, HBase, a search server and Redis on loopback, with their data in build/cluster.
+# For example: make cluster-up ARGS='--index opensearch-2'
+cluster-up:
+	@scripts/install cluster redis
+	@/usr/bin/python3 -m scripts.cluster up --sync-on-close --full-jit $(ARGS)
+
+cluster-down:
+	@test ! -d build/cluster || /usr/bin/python3 -m scripts.cluster down
 
 clean: redis-down
+	@test ! -d build/cluster || /usr/bin/python3 -m scripts.cluster remove
 	rm -rf build

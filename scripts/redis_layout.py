@@ -1,4 +1,3 @@
-#!/usr/bin/python3
 """Runs deploy/redis on loopback: a master, two replicas and three Sentinels.
 
 `up` starts whichever are not running, and prints the [redis] lines for hymet.toml. `down` stops
@@ -6,51 +5,32 @@ them and removes their data.
 """
 
 import argparse
-import contextlib
 import json
 import os
 import secrets
 import shutil
-import signal
-import socket
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
-ROOT = Path(__file__).resolve().parents[1]
-HOST = "127.0.0.1"
+from scripts.processes import HOST, ROOT, Process, free_ports, wait_until
+
 # Beside Redis's usual ports, where Debian's package may have started a server of its own.
 PORTS = (6380, 6381, 6382, 26380, 26381, 26382)
 ROLES = ("master", "replica-1", "replica-2")
 
 
-def wait_until(condition: Callable[[], object], what: str, seconds: float = 60) -> None:
-    deadline = time.monotonic() + seconds
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"waited {seconds} s for {what}")
-        time.sleep(0.02)
-
-
-def free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server((HOST, 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
-
-
-class Node:
+class Node(Process):
     """A server or a Sentinel, with a folder to itself."""
 
     def __init__(self, folder: Path, port: int, password: str, *, is_sentinel: bool = False):
-        self.folder = folder.resolve()
+        super().__init__(folder, [port])
         self.port = port
         self.password = password
         self.is_sentinel = is_sentinel
         self.file = self.folder / "redis.conf"
-        self.child: subprocess.Popen[bytes] | None = None
 
     def configure(self, templates: Sequence[str], **values: object) -> None:
         """Fills in files of deploy/redis, as envsubst does on a real machine."""
@@ -58,17 +38,6 @@ class Node:
         own = {"ADDRESS": HOST, "FOLDER": self.folder, "LOGS": self.folder, "MEMORY": "512mb"}
         self.folder.mkdir(mode=0o700, exist_ok=True)
         self.file.write_text(Template(text).substitute(own, **values))
-
-    @property
-    def pid(self) -> int | None:
-        """None unless it runs. An id can be reused, so the process must also be in this folder."""
-        with contextlib.suppress(OSError):
-            pid = int((self.folder / "pid").read_text())
-            process = Path(f"/proc/{pid}")
-            is_redis = (process / "comm").read_text().startswith("redis")
-            if is_redis and (process / "cwd").readlink() == self.folder:
-                return pid
-        return None
 
     def __call__(self, *words: object, stdin: bytes | None = None) -> str:
         """What redis-cli prints for a command. `stdin` is its last argument."""
@@ -86,35 +55,8 @@ class Node:
     def start(self) -> None:
         if self.pid:
             return
-        with socket.socket() as probe:
-            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            try:
-                probe.bind((HOST, self.port))
-            except OSError as error:
-                raise OSError(f"cannot use port {self.port}: {error.strerror}") from None
-        with (self.folder / "output.log").open("ab") as output:
-            self.child = child = subprocess.Popen(
-                ["redis-server", self.file, *(["--sentinel"] if self.is_sentinel else [])],
-                cwd=self.folder,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            )
-        (self.folder / "pid").write_text(str(child.pid))
-        wait_until(lambda: child.poll() is not None or self("ping") == "PONG", "Redis to start")
-        if child.returncode is not None:
-            raise OSError(f"Redis did not start: see the logs in {self.folder}")
-
-    def send(self, number: signal.Signals) -> None:
-        if pid := self.pid:
-            os.kill(pid, number)
-
-    def kill(self) -> None:
-        self.send(signal.SIGKILL)
-        wait_until(lambda: not self.pid, "Redis to end")
-        if self.child:
-            self.child.wait()
+        self.spawn(["redis-server", self.file, *(["--sentinel"] if self.is_sentinel else [])])
+        self.await_ready(lambda: self("ping") == "PONG")
 
 
 class Layout:
@@ -162,9 +104,13 @@ class Layout:
         reports = (node("info", "sentinel") for node in self.sentinels)
         return all("status=ok" in text and "slaves=2,sentinels=3" in text for text in reports)
 
-    def down(self) -> None:
+    def kill(self) -> None:
         for node in self.sentinels + self.servers:
             node.kill()
+
+    def down(self) -> None:
+        self.kill()
+        for node in self.sentinels + self.servers:
             shutil.rmtree(node.folder, ignore_errors=True)
         self.record.unlink()
 

@@ -21,9 +21,10 @@ from bench.settings import Settings
 from bench.timing import Contender, race, seconds
 from bench.workloads.endpoints import OFFSET, RESERVOIRS, SQL, TYPICAL, Endpoint, records, sources
 from bench.workloads.server import wrk
+from scripts.processes import free_ports
+from scripts.redis_layout import Layout
 
 WORKLOADS = ["endpoints", "sql-rows", "sql-direct", "proxy-direct", "hits"]
-REDIS_LAYOUT = Path(__file__).parents[2] / "scripts" / "redis_layout.py"
 PUBLISHED_ROWS = 30_000
 STEPS = (1000, *range(5000, 30_001, 5000), *range(50_000, 300_001, 50_000))
 
@@ -42,14 +43,14 @@ class Cascade:
         tables = (Path(__file__).parents[1] / "data" / "sl323.sql").read_text()
         hours = settings.sql_rows // RESERVOIRS
         self.database(f"\\set hours {hours}\n\\set seed {settings.seed}\n{tables}")
-        layout = [REDIS_LAYOUT, "--free-ports", "--folder", settings.scratch / "redis"]
-        stack.callback(subprocess.check_call, [*map(str, layout), "down"])
-        redis = subprocess.check_output([*map(str, layout), "up"], text=True)
+        layout = Layout(settings.scratch / "redis", free_ports(6))
+        stack.callback(layout.down)
+        layout.up()
         cached = sources(self.database.url, "1h")
         self.ports = {
             UNCACHED: self.serve("uncached", sources(self.database.url, "0s")),
             PROCESS: self.serve("process", cached),
-            REDIS: self.serve("shared", f"{cached}[cache]\nbytes = 0\n{redis}"),
+            REDIS: self.serve("shared", f"{cached}[cache]\nbytes = 0\n{layout.toml}"),
         }
         self.published = records(min(PUBLISHED_ROWS, settings.sql_rows))
 

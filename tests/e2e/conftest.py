@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
+from cluster_servers import cluster  # noqa: F401 (a fixture)
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("HYMET_PROGRAM", ROOT / "build" / "hymet"))

@@ -1,0 +1,1 @@
+"""Tools for building, checking and running hymet's servers. Run each with `python3 -m`."""
