@@ -15,6 +15,7 @@
 #include "http/routes/route.hpp"
 #include "service/models/builtin/help.hpp"
 #include "service/models/json.hpp"
+#include "service/models/save.hpp"
 
 namespace hymet::http {
 namespace {
@@ -125,6 +126,10 @@ std::shared_ptr<ModelRun> start(Call& call) {
   return models.start(model, upload.start(size), {.refresh = wants_refresh(request)});
 }
 
+Refusal too_busy(const ModelsBusy& busy) {
+  return {Status::too_many_requests, busy.what(), busy.remedy(), Fields().add("Retry-After", "1")};
+}
+
 Response run_model(Call& call) {
   Models& models = *call.store.models;
   const std::uint64_t seconds = seconds_to_wait(call);
@@ -137,8 +142,24 @@ Response run_model(Call& call) {
     response.fields.add("Location", "/v1/runs/" + run->id);
     return response;
   } catch (const ModelsBusy& busy) {
-    throw Refusal(Status::too_many_requests, busy.what(), busy.remedy(),
-                  Fields().add("Retry-After", "1"));
+    throw too_busy(busy);
+  }
+}
+
+Response save_run(Call& call) {
+  const SaveRequest save{call.options.required("dataset"), call.options, call.user};
+  check_save(call.store, save);
+  try {
+    const std::shared_ptr<ModelRun> run = start(call);
+    const RunStatus status = wait_for(call, *run, for_ever);
+    if (status.error) return give_result(call.request, status);
+    const Budget::Share turn = call.writes.loading.wait_for(
+        std::min<std::uint64_t>(status.result->size(), WriteQueue::largest_turn));
+    Response response = respond(save_result(call.store, run->model, *status.result, save));
+    response.fields.add("Cache-Status", status.served->status());
+    return response;
+  } catch (const ModelsBusy& busy) {
+    throw too_busy(busy);
   }
 }
 
@@ -182,6 +203,11 @@ void add_model_routes(std::vector<Route>& routes) {
                     {wait_option},
                     run_model,
                     Cost::upload});
+  std::vector<OptionSpec> save_parameters = specs(save_options());
+  save_parameters.push_back({"dataset", "NAME", "The dataset to save into"});
+  routes.push_back({"POST", "/v1/models/{name}/saves",
+                    "Run a model on the body, and save its result in a dataset", Access::write,
+                    save_parameters, save_run, Cost::upload});
   routes.push_back(
       {"GET", "/v1/runs/{id}", "Follow a run", Access::read, {wait_option}, follow_run});
   routes.push_back({"DELETE", "/v1/runs/{id}", "Cancel a run", Access::read, {}, cancel_run});

@@ -95,7 +95,8 @@ ModelVersion Models::version_of(const Model& model) const {
 
 ModelJob::Order Models::make_order(const Model& model, std::string_view request,
                                    RunOptions options) const {
-  std::string resolved = resolve_request(store_, request);
+  std::string resolved = resolve_request(
+      store_, request, model.declaration != nullptr ? SeriesForm::annotated : SeriesForm::plain);
   ModelVersion version = version_of(model);
   const CacheKey key = key_of(model, version).add(digest_key(resolved).bytes()).finish();
   const Micros longest = std::min<std::uint64_t>(store_.config.limits.model_seconds, 1ULL << 40);

@@ -13,6 +13,8 @@
 #include "observations/query/query.hpp"
 #include "observations/query/row_plan.hpp"
 #include "service/gaps.hpp"
+#include "service/models/builtin/result.hpp"
+#include "service/models/file_table.hpp"
 #include "service/models/json.hpp"
 #include "service/query.hpp"
 
@@ -33,12 +35,7 @@ std::string option_text(std::string_view name, const Json& value) {
 }
 
 /// Members are named as a URL's parameters are, and a list repeats its option.
-Options read_options(std::string_view json, const std::vector<OptionSpec>& known) {
-  const Json query = Json::parse(json);
-  if (!query.contains("dataset")) {
-    refuse("the query names no dataset",
-           R"(Write it as {"dataset": "rain", "station": "57687", "elements": "PRE"}.)");
-  }
+Options read_options(const Json& query, const std::vector<OptionSpec>& known) {
   Options options;
   for (const auto& [name, value] : query.get_ref<const Json::object_t&>()) {
     std::string option = name;
@@ -51,6 +48,40 @@ Options read_options(std::string_view json, const std::vector<OptionSpec>& known
   }
   options.check_known(known);
   return options;
+}
+
+Options read_query(std::string_view json, const std::vector<OptionSpec>& known) {
+  const Json query = Json::parse(json);
+  if (query.contains("dataset")) return read_options(query, known);
+  refuse("the query names no dataset",
+         R"(Write it as {"dataset": "rain", "station": "57687", "elements": "PRE"}.)");
+}
+
+FileTable::Pairs take_pairs(Json& file, const std::string& name, std::string_view example) {
+  FileTable::Pairs pairs;
+  if (!file.contains(name)) return pairs;
+  if (!file[name].is_object()) {
+    refuse(fmt::format("{} needs an object", in_quotes(name)),
+           fmt::format("Write it as {}.", example));
+  }
+  for (const auto& [key, value] : file[name].get_ref<const Json::object_t&>()) {
+    pairs.emplace_back(key, option_text(key, value));
+  }
+  file.erase(name);
+  return pairs;
+}
+
+FileTable read_file_query(std::string_view json) {
+  Json file = Json::parse(json);
+  if (file.is_string()) file = Json::object_t{{"name", file}};
+  if (!file.contains("name"))
+    refuse("the $file has no name", R"(Write it as {"$file": "curve.csv"}.)");
+  FileTable table{.columns = take_pairs(file, "columns", R"({"level": "Z", "storage": "V"})"),
+                  .where = take_pairs(file, "where", R"({"plant": "xiluodu"})")};
+  std::vector<OptionSpec> known = file_table_options();
+  known.insert(known.end(), {{"columns"}, {"where"}});
+  table.options = read_options(file, known);
+  return table;
 }
 
 std::vector<OptionSpec> table_options() {
@@ -112,14 +143,32 @@ void check_windows(Calendar calendar, std::span<const std::string_view> labels,
   check_meet(reached, touched.back().instants.last.micros());
 }
 
+/// The window that rows stand for if each bears the first date of a month or a dekad, whose lengths
+/// no dataset's step can state. The times are in quotes.
+std::optional<std::string> uneven_window(std::span<const std::string_view> times) {
+  const auto all_end_with = [&](std::initializer_list<std::string_view> days) {
+    return std::ranges::all_of(times, [&](std::string_view time) {
+      return time.size() == 12 && std::ranges::count(days, time.substr(9, 2)) > 0;
+    });
+  };
+  if (times.size() < 2 || !all_end_with({"01", "11", "21"})) return std::nullopt;
+  return all_end_with({"01"}) ? "1mo" : "dekad";
+}
+
 class Resolver {
  public:
-  explicit Resolver(const Store& store) : store_(store), context_(read_context(store)) {}
+  Resolver(const Store& store, SeriesForm form)
+      : store_(store),
+        context_(read_context(store)),
+        is_annotated_(form == SeriesForm::annotated) {}
 
   std::optional<std::string> expand(std::string_view form, std::string_view query) {
-    if (form == "$series") return series(read_options(query, series_options()));
-    if (form == "$table") return table(plan(read_options(query, table_options())));
-    return std::nullopt;
+    if (form == "$series") return series(read_query(query, series_options()));
+    if (form == "$table") return table(plan(read_query(query, table_options())));
+    if (form != "$file") return std::nullopt;
+    FileTable file = read_file_query(query);
+    file.wants_units = is_annotated_;
+    return read_file_table(store_, file);
   }
 
  private:
@@ -152,14 +201,21 @@ class Resolver {
   }
 
   /// A value's place is all that says its time, so no time may be absent, extra or repeated.
-  std::string series(const Options& options) {
+  std::string series(Options options) {
     if (options.has("agg") && !options.has("every") && !options.has("rolling")) {
       refuse("this $series has no times", R"(Add "every", as in "every": "1d", or use $table.)");
+    }
+    const Definition& definition = *dataset(options).definition;
+    const bool has_even_step = definition.step > 0 && definition.step <= micros_per_day;
+    if (is_annotated_ && has_even_step && options.has("agg") && !options.has("min-coverage")) {
+      options.add("min-coverage", "1");
     }
     Answer answer = plan(options);
     const std::size_t time =
         std::ranges::find(answer.fields, FieldType::time, &Field::type) - answer.fields.begin();
-    const std::size_t column = value_column(answer, time, *dataset(options).definition);
+    const std::size_t column = value_column(answer, time, definition);
+    const std::string unit = answer.fields[column].unit;
+    const Zone zone = answer.zone;
     const std::vector<Period> touched = answer.periods;
     const std::string json = rows(std::move(answer));
     std::vector<std::string_view> times;
@@ -183,18 +239,33 @@ class Resolver {
     if (values.empty()) refuse("this $series has no rows", "Check its station and times.");
     if (options.has("every")) {
       check_windows(RowPlan(context_, dataset(options), options).calendar, times, touched);
+    } else if (const auto every = uneven_window(times);
+               every && !has_even_step && !options.has("step")) {
+      check_windows(Calendar(zone, {{"every", *every}}), times, touched);
     } else {
-      check_steps(options, before[0], values.size());
+      check_steps(options, before[0], times);
     }
-    return fmt::format("[{}]", fmt::join(values, ","));
+    std::string list = fmt::format("[{}]", fmt::join(values, ","));
+    if (!is_annotated_) return list;
+    builtin::Result annotated;
+    annotated.raw("time", fmt::format("[{}]", fmt::join(times, ",")));
+    if (!unit.empty()) annotated.text("unit", unit);
+    return annotated.raw("values", list).finish();
   }
 
-  void check_steps(const Options& options, std::string_view station, std::size_t count) {
+  void check_steps(const Options& options, std::string_view station,
+                   std::span<const std::string_view> times) {
+    const std::size_t count = times.size();
     const std::vector<OptionSpec> known = gaps_options();
     Options chosen;
     for (const auto& [name, value] : options.entries()) {
       const bool is_known = std::ranges::count(known, name, &OptionSpec::name) > 0;
       if (is_known && name != "elements") chosen.add(name, value);
+    }
+    // One issue of a forecast covers only a part of its dataset's span.
+    if (!dataset(options).definition->keys.empty() && !options.has("last") && !options.has("at")) {
+      if (!options.has("from")) chosen.add("from", json_text(times.front()));
+      if (!options.has("to")) chosen.add("to", json_text(times.back()));
     }
     const std::string remedy =
         R"(Narrow "from" and "to", make even steps with "agg" and "every", or use $table.)";
@@ -216,13 +287,14 @@ class Resolver {
 
   const Store& store_;
   ReadContext context_;
+  bool is_annotated_;
   std::map<std::string, Dataset> pinned_;
 };
 
 }  // namespace
 
-std::string resolve_request(const Store& store, std::string_view request) {
-  Resolver resolver(store);
+std::string resolve_request(const Store& store, std::string_view request, SeriesForm form) {
+  Resolver resolver(store, form);
   return canonical_json(request, store.config.limits,
                         std::bind_front(&Resolver::expand, &resolver));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -7,8 +8,13 @@
 
 namespace hymet {
 
+/// An `annotated` series is `{"time": [...], "unit": ..., "values": [...]}`, so that a built-in
+/// model can check it. It has no value for a window that lacks some of its rows, unless the query
+/// says so.
+enum class SeriesForm : std::uint8_t { plain, annotated };
+
 /// A request as its model gets it: in canonical JSON, with the stored values in place of each
-/// `{"$series": QUERY}` and `{"$table": QUERY}`. All queries of one dataset read one revision.
-std::string resolve_request(const Store& store, std::string_view request);
+/// `$series`, `$table` and `$file`. All queries of one dataset read one revision.
+std::string resolve_request(const Store& store, std::string_view request, SeriesForm form);
 
 }  // namespace hymet

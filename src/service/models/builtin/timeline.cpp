@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -61,6 +62,7 @@ void Timeline::align(const Value& series) {
       if (index > 0 && moment <= times_.back()) {
         series.refuse_item(index, "its time is not after the one before");
       }
+      if (index == 0) offset_ = time->offset.value_or(0);
       times_.push_back(moment);
       has_dates_ = !time->has_time_of_day;
     } else if (index < times_.size() &&
@@ -76,6 +78,18 @@ void Timeline::align(const Value& series) {
 
 std::string Timeline::time_at(std::size_t index) const {
   return index < times_.size() ? json_text(json_items(timed_->note("time").json())[index]) : "";
+}
+
+std::size_t Timeline::index_of(const Value& position) const {
+  if (!position.is_text()) return position.count(0, size_ - 1);
+  if (!timed_) position.refuse("the series have no times", "Give an index, from 0.");
+  const std::optional<WrittenTime> time = parse_time(position.text());
+  if (!time) position.refuse(fmt::format("{} is not a time", in_quotes(position.text())));
+  const Micros moment = time->local - (has_dates_ ? 0 : time->offset.value_or(offset_));
+  if (moment < times_.front() || moment > times_.back()) {
+    position.refuse(fmt::format("the series run from {} to {}", time_at(0), time_at(size_ - 1)));
+  }
+  return std::ranges::lower_bound(times_, moment) - times_.begin();
 }
 
 void Timeline::check_step(double hours, const Value& source) const {

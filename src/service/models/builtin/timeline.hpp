@@ -23,6 +23,8 @@ class Timeline {
   std::size_t size() const { return size_; }
   /// The time of a value as the request spells it; empty if no series has times.
   std::string time_at(std::size_t index) const;
+  /// The place of a value that is named by its index, from 0, or by its time.
+  std::size_t index_of(const Value& position) const;
 
   /// Refuses times that are not `hours` apart. `source` is the field that says so.
   void check_step(double hours, const Value& source) const;
@@ -39,6 +41,7 @@ class Timeline {
   std::string first_place_;
   std::optional<Value> timed_;  ///< The first series with times, which are `times_`.
   std::vector<Micros> times_;
+  Micros offset_ = 0;  ///< That of the first time.
   bool has_dates_ = false;
   std::optional<Value> with_unit_;
 };

@@ -46,6 +46,20 @@ Value::Value(std::string_view json, const FieldSpec& field, std::string place)
     while (member[end] != '"') end += member[end] == '\\' ? 2 : 1;
     members_.push_back({member.substr(1, end - 1), member.substr(end + 2)});
   }
+  if (members_.size() != 2 || !find("unit") || !find("value")) return;
+  check_unit();
+  json_ = *find("value");
+  members_.clear();
+  if (!is_number()) refuse_kind("a number");
+}
+
+void Value::check_unit() const {
+  const std::string_view wanted = field_->unit;
+  if (!has("unit") || wanted.empty() || wanted == any_unit) return;
+  const std::string given = note("unit").text();
+  if (is_same_unit(given, wanted)) return;
+  refuse(fmt::format("its unit is {}, and must be {}", in_quotes(given), wanted),
+         "Check which element or column it names. Units are not converted.");
 }
 
 void Value::check_names(const Fields& known) const {
@@ -173,12 +187,7 @@ std::vector<double> Value::numbers(std::optional<double> if_null) const {
                               {.name = "time", .fallback = optional}};
     check_names(parts);
     list = note("values").json();
-    const std::string_view wanted = field_->unit;
-    if (has("unit") && !wanted.empty() && wanted != any_unit &&
-        !is_same_unit(note("unit").text(), wanted)) {
-      refuse(fmt::format("its unit is {}, and must be {}", in_quotes(note("unit").text()), wanted),
-             "Check which element or column it names. Units are not converted.");
-    }
+    check_unit();
   }
   if (!list.starts_with('[')) refuse_kind("a list of numbers");
   std::vector<double> values;
@@ -193,7 +202,11 @@ std::vector<double> Value::numbers(std::optional<double> if_null) const {
       value = *if_null;
       next += optional.size();
     } else {
-      refuse_item(values.size(), "the value is missing", "Supply it: no gap is filled in.");
+      refuse_item(
+          values.size(), "the value is missing",
+          has("time")
+              ? R"(Supply it: no gap is filled in. An aggregate needs all of its rows, unless the query has a lower "min_coverage".)"
+              : "Supply it: no gap is filled in.");
     }
     values.push_back(value);
   }

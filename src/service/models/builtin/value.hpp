@@ -33,7 +33,8 @@ using Fields = std::vector<FieldSpec>;
 /// A part of a request. It views the request's text and its field, which must outlive it.
 class Value {
  public:
-  /// `json` is valid and has no white space.
+  /// `json` is valid and has no white space. `{"unit": ..., "value": 1}` is taken for its number,
+  /// if the unit is the field's.
   Value(std::string_view json, const FieldSpec& field, std::string place = {});
 
   /// Refuses an unknown or absent field, at any depth.
@@ -92,6 +93,7 @@ class Value {
 
   std::optional<std::string_view> find(std::string_view name) const;
   std::string place_of(std::string_view member) const;
+  void check_unit() const;
   void check_names(const Fields& known) const;
   [[noreturn]] void refuse_kind(std::string_view wanted) const;
 
