@@ -65,6 +65,7 @@ class Transfer final : public Stream {
                     (request.method == "GET" || request.method == "HEAD")),
         session_(CurlSession::lease(url_.origin)) {
     set_connection();
+    set_credentials(request);
     set_message(request);
     set_callbacks();
     session_->start();
@@ -100,6 +101,13 @@ class Transfer final : public Stream {
     session_->set(CURLOPT_CONNECTTIMEOUT_MS, connect_milliseconds);
     session_->set(CURLOPT_TCP_KEEPALIVE, 1L);
     session_->set(CURLOPT_BUFFERSIZE, buffer_bytes);
+  }
+
+  void set_credentials(const OutgoingRequest& request) {
+    if (!request.ca_file.empty()) session_->set(CURLOPT_CAINFO, request.ca_file.c_str());
+    if (request.user.empty()) return;
+    session_->set(CURLOPT_USERNAME, request.user.c_str());
+    session_->set(CURLOPT_PASSWORD, request.password.c_str());
   }
 
   void set_message(const OutgoingRequest& request) {

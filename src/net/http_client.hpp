@@ -26,6 +26,10 @@ struct OutgoingRequest {
   Micros patience = 0;  ///< How long it may go without progress; 0 is for ever.
   /// If set, it is asked several times a second, and true abandons the request.
   std::function<bool()> is_cancelled;
+  /// For Basic authentication, in place of any login in the URL.
+  std::string user;
+  std::string password;
+  std::string ca_file;  ///< If set, certificates in it are trusted.
 };
 
 struct IncomingReply {
