@@ -15,12 +15,6 @@ constexpr std::uint8_t entry_format = 1;
 constexpr std::size_t longest_whole_name = 384;
 constexpr char cut_mark = '\xFF';  // never in UTF-8
 
-std::string versions_prefix(std::string_view key_of_name) {
-  std::string prefix(by_name);
-  prefix += key_of_name;
-  return prefix += '\0';
-}
-
 std::string label_key(Label label, std::string_view value) {
   return std::string{'k', static_cast<char>(label)}.append(value);
 }
@@ -40,7 +34,15 @@ std::string encode(const FileEntry& entry, Revision revision) {
   return value;
 }
 
-FileEntry decode(std::string_view key_of_name, std::string_view value) {
+}  // namespace
+
+std::string versions_prefix(std::string_view key_of_name) {
+  std::string prefix(by_name);
+  prefix += key_of_name;
+  return prefix += '\0';
+}
+
+FileEntry decode_entry(std::string_view key_of_name, std::string_view value) {
   ByteReader in(value);
   if (const auto format = in.fixed<std::uint8_t>(); format != entry_format) {
     throw Error(Fault::unavailable,
@@ -64,8 +66,6 @@ FileEntry decode(std::string_view key_of_name, std::string_view value) {
   }
   return entry;
 }
-
-}  // namespace
 
 std::string_view name_key_prefix(std::string_view text) {
   return text.substr(0, longest_whole_name);
@@ -95,8 +95,8 @@ void visit_versions(const CatalogView& view, std::string_view key_of_name, FileM
   put_ordered(from, ~moment.received);
   view.scan(std::string_view(from).substr(0, prefix_size), from,
             [&](std::string_view /*key*/, std::string_view value) {
-              FileEntry entry = decode(key_of_name, value);
-              return entry.revision > moment.revision || visit(entry);
+              FileEntry entry = decode_entry(key_of_name, value);
+              return !moment.sees(entry) || visit(entry);
             });
 }
 
@@ -126,10 +126,13 @@ void put_entries(CatalogEdit& edit, std::span<const FileEntry* const> entries) {
                    {Label::station, entry->station},
                    {Label::format, entry->format}});
   }
+  std::vector<std::string> keys;
   for (const auto& [label, value] : labels) {
-    if (!value.empty() && !is_known_label(edit, label, value))
-      edit.put(label_key(label, value), {});
+    if (!value.empty()) keys.push_back(label_key(label, value));
   }
+  edit.prefetch(keys);
+  std::erase_if(keys, [&](const std::string& key) { return edit.get(key).has_value(); });
+  for (const std::string& key : keys) edit.put(key, {});
 }
 
 bool is_known_label(const CatalogView& view, Label label, std::string_view value) {

@@ -24,6 +24,10 @@ namespace hymet {
 struct FileMoment {
   Revision revision = std::numeric_limits<Revision>::max();
   Micros received = std::numeric_limits<Micros>::max();
+
+  bool sees(const FileEntry& entry) const {
+    return entry.revision <= revision && entry.received <= received;
+  }
 };
 
 /// A name as keys spell it: itself, or if it is too long for that, its start and its hash.
@@ -40,6 +44,11 @@ std::string version_key(const FileFacts& file);
 inline constexpr std::string_view by_name = "n";
 inline constexpr std::string_view by_time = "t";
 std::string by_code(std::string_view code);
+
+/// What the keys of a name's versions start with, as CatalogView::prefetch() takes it.
+std::string versions_prefix(std::string_view key_of_name);
+
+FileEntry decode_entry(std::string_view key_of_name, std::string_view value);
 
 /// Visits the versions of a name that exist at `moment`, newest first, while `visit` says so.
 void visit_versions(const CatalogView& view, std::string_view key_of_name, FileMoment moment,

@@ -16,6 +16,9 @@ namespace {
 
 constexpr std::size_t batch_bytes = std::size_t{16} << 20;
 constexpr std::size_t batch_files = 8192;
+// Files are looked up this many at a time, since each visit to a remote catalogue is a round trip.
+constexpr std::size_t lookup_bytes = std::size_t{1} << 20;
+constexpr std::size_t lookup_files = 512;
 
 [[noreturn]] void throw_changed(std::string_view name) {
   throw BadFile(Error(Fault::conflict, in_quotes(name) + " changed while it was being read",
@@ -70,39 +73,70 @@ void FileBatch::add_pieces(std::string name, std::uint64_t size, const FileClaim
                                     in_quotes(name), size, context_.limits.file_bytes),
                         "Raise the limit under [limits] in hymet.toml."));
   }
-  PendingFile pending;
-  FileFacts& file = pending.entry;
+  FileFacts file;
   file.name = std::move(name);
   file.size = size;
+  if (size > piece_bytes) return add_large(std::move(file), claims, read);
 
-  // Every record carries the whole file's hash, so a large file is read twice. The first reading
-  // also saves appending one that has not changed.
-  if (size > piece_bytes) {
-    FileHasher hasher;
-    for (std::uint64_t offset = 0; offset < size; offset += piece_bytes) {
-      const std::string_view piece = read(offset);
-      hasher.add(piece);
-      context_.progress.advance(piece.size() / 2);
-    }
-    file.hash = hasher.hash();
-  }
-  const std::string_view first = read(0);
-  if (size <= piece_bytes) {
-    file.hash = hash_of(first);
-    context_.progress.advance(size / 2);
-  }
+  const std::string_view bytes = read(0);
+  file.hash = hash_of(bytes);
+  context_.progress.advance(size / 2);
+  held_.push_back({std::move(file), claims, held_bytes_.size()});
+  held_bytes_ += bytes;
+  if (held_bytes_.size() >= lookup_bytes || held_.size() >= lookup_files) encode_held();
+}
 
+// Every record carries the whole file's hash, so a large file is read twice. The first reading
+// also saves appending one that has not changed.
+void FileBatch::add_large(FileFacts file, const FileClaims& claims, const PieceReader& read) {
+  encode_held();
+  FileHasher hasher;
+  for (std::uint64_t offset = 0; offset < file.size; offset += piece_bytes) {
+    const std::string_view piece = read(offset);
+    hasher.add(piece);
+    context_.progress.advance(piece.size() / 2);
+  }
+  file.hash = hasher.hash();
   std::optional<FileEntry> current;
   context_.writer.catalog().read(
       Space::files, [&](const CatalogView& view) { current = find_entry(view, file.name); });
+  encode_file(std::move(file), claims, current, read);
+}
+
+void FileBatch::encode_held() {
+  if (held_.empty()) return;
+  std::vector<std::string> prefixes;
+  prefixes.reserve(held_.size());
+  for (const HeldFile& file : held_) prefixes.push_back(versions_prefix(name_key(file.facts.name)));
+  std::vector<std::optional<FileEntry>> current(held_.size());
+  context_.writer.catalog().read(Space::files, [&](const CatalogView& view) {
+    view.prefetch(prefixes);
+    for (std::size_t i = 0; i < held_.size(); ++i)
+      current[i] = find_entry(view, held_[i].facts.name);
+  });
+  for (std::size_t i = 0; i < held_.size(); ++i) {
+    HeldFile& file = held_[i];
+    const auto bytes = std::string_view(held_bytes_).substr(file.start, file.facts.size);
+    encode_file(std::move(file.facts), file.claims, current[i],
+                [&bytes](std::uint64_t /*offset*/) { return bytes; });
+  }
+  held_.clear();
+  held_bytes_.clear();
+}
+
+void FileBatch::encode_file(FileFacts file, const FileClaims& claims,
+                            const std::optional<FileEntry>& current, const PieceReader& read) {
   if (current && current->hash == file.hash) {
-    context_.progress.advance(size - size / 2);
+    context_.progress.advance(file.size - file.size / 2);
     return context_.on_stored(*current, FileOutcome::unchanged);
   }
+  const std::string_view first = read(0);
   file.received = context_.clock.now();
   if (current) file.received = std::max(file.received, current->received + 1);
   file.format = detect_format(file.name, first);
   Placement placement = apply_rules(context_.rules, claims, file);
+  PendingFile pending;
+  static_cast<FileFacts&>(pending.entry) = std::move(file);
   pending.series = std::move(placement.series);
   pending.codec = placement.codec.value_or(AvroCodec::deflate);
 
@@ -114,7 +148,7 @@ void FileBatch::add_pieces(std::string name, std::uint64_t size, const FileClaim
     throw;
   }
   files_.back().is_whole = true;
-  if (is_full()) flush();
+  if (is_full()) commit();
 }
 
 void FileBatch::encode_pieces(std::optional<AvroCodec> codec, std::string_view first,
@@ -130,7 +164,7 @@ void FileBatch::encode_pieces(std::optional<AvroCodec> codec, std::string_view f
     if (offset + piece.size() == size && hasher.hash() != hash) {
       throw_changed(files_.back().entry.name);
     }
-    if (offset != 0 && is_full()) flush();
+    if (offset != 0 && is_full()) commit();
     encode(codec, {offset, hash_of(piece), piece});
   }
 }
@@ -155,6 +189,7 @@ bool FileBatch::is_full() const {
 }
 
 void FileBatch::absorb(FileBatch other) {
+  other.encode_held();
   for (PendingFile& file : other.files_) {
     for (PendingFile::Block& block : file.blocks) block.start += blocks_.size();
     files_.push_back(std::move(file));
@@ -163,6 +198,11 @@ void FileBatch::absorb(FileBatch other) {
 }
 
 void FileBatch::flush() {
+  encode_held();
+  commit();
+}
+
+void FileBatch::commit() {
   if (files_.empty()) return;
   context_.writer.commit({blocks_, files_});
   blocks_.clear();

@@ -54,14 +54,29 @@ class FileBatch {
   /// Gives the piece of the file that starts at an offset, valid until the next call.
   using PieceReader = std::function<std::string_view(std::uint64_t)>;
 
+  /// A file of one piece that waits, in held_bytes_, to be looked up with others.
+  struct HeldFile {
+    FileFacts facts;
+    FileClaims claims;
+    std::size_t start;
+  };
+
   void add_pieces(std::string name, std::uint64_t size, const FileClaims& claims,
                   const PieceReader& read);
+  void add_large(FileFacts file, const FileClaims& claims, const PieceReader& read);
+  void encode_held();
+  /// Only reports the file if `current`, its stored version, has the same bytes.
+  void encode_file(FileFacts file, const FileClaims& claims,
+                   const std::optional<FileEntry>& current, const PieceReader& read);
+  void commit();
   void encode_pieces(std::optional<AvroCodec> codec, std::string_view first,
                      const PieceReader& read);
   void encode(std::optional<AvroCodec> codec, const Piece& piece);
   bool is_full() const;
 
   Context context_;
+  std::vector<HeldFile> held_;
+  std::string held_bytes_;
   std::vector<PendingFile> files_;
   std::string blocks_;
   std::string piece_;

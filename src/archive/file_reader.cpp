@@ -10,7 +10,7 @@
 
 namespace hymet {
 
-FileReader::FileReader(const PackStore& packs, FileEntry file, std::uint64_t first,
+FileReader::FileReader(const PackSource& packs, FileEntry file, std::uint64_t first,
                        std::uint64_t count)
     : packs_(packs),
       file_(std::move(file)),
@@ -29,12 +29,28 @@ void FileReader::pass_block() {
   offset_in_extent_ = 0;
 }
 
+void FileReader::fetch_blocks(std::uint64_t offset) {
+  const std::vector<std::uint32_t>& lengths = extent().block_lengths;
+  const std::uint64_t wanted = (end_ - offset + piece_bytes - 1) / piece_bytes;
+  const std::size_t last = std::min(lengths.size(), block_ + wanted);
+  std::size_t size = lengths[block_];
+  for (std::size_t block = block_ + 1; block < last && size < 2 * packs_.bytes_worth_a_read();) {
+    size += lengths[block++];
+  }
+  stored_.resize(size);
+  taken_ = size;  // until the read has succeeded
+  packs_.read(extent().pack, extent().offset + offset_in_extent_, stored_);
+  taken_ = 0;
+}
+
 std::string_view FileReader::read_piece(std::uint64_t offset) {
   constexpr std::size_t room_for_facts = 512;
   const std::uint64_t size = std::min(piece_bytes, file_.size - offset);
-  stored_.resize(extent().block_lengths[block_]);
-  packs_.read(extent().pack, extent().offset + offset_in_extent_, stored_);
-  ByteReader in(stored_);
+  if (taken_ == stored_.size()) fetch_blocks(offset);
+  const std::string_view block =
+      std::string_view(stored_).substr(taken_, extent().block_lengths[block_]);
+  taken_ += block.size();
+  ByteReader in(block);
   const PackRecord record = read_record(avro_expand(
       extent().codec, read_avro_block(in).data, size + file_.name.size() + room_for_facts, plain_));
   if (record.file.hash != file_.hash || record.piece.offset != offset ||
@@ -51,6 +67,8 @@ bool FileReader::read(std::string& out) {
     const std::string_view bytes = read_piece(next_ - within).substr(within, end_ - next_);
     out += bytes;
     next_ += bytes.size();
+  } catch (const PacksUnreachable&) {
+    throw;
   } catch (const Error& error) {
     throw Error(
         error.fault(),

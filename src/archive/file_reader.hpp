@@ -9,21 +9,23 @@
 
 namespace hymet {
 
-/// A range of a file's bytes, with one ranged read for each piece. A piece is given out only once
-/// it has matched its hash and been found to belong at that place in that file.
+/// A range of a file's bytes, with one ranged read for each piece, or for a few where reads are
+/// dear. A piece is given out only once it has matched its hash and been found to belong at that
+/// place in that file.
 class FileReader final : public Stream {
  public:
   /// The range is cut to the file's size.
-  FileReader(const PackStore& packs, FileEntry file, std::uint64_t first, std::uint64_t count);
+  FileReader(const PackSource& packs, FileEntry file, std::uint64_t first, std::uint64_t count);
 
   bool read(std::string& out) override;
 
  private:
   const Extent& extent() const;
   void pass_block();
+  void fetch_blocks(std::uint64_t offset);
   std::string_view read_piece(std::uint64_t offset);
 
-  const PackStore& packs_;
+  const PackSource& packs_;
   FileEntry file_;
   std::uint64_t next_;  ///< This and end_ are offsets in the file.
   std::uint64_t end_;
@@ -32,6 +34,7 @@ class FileReader final : public Stream {
   std::size_t block_ = 0;
   std::uint64_t offset_in_extent_ = 0;
   std::string stored_;
+  std::size_t taken_ = 0;  ///< Of stored_, whose rest is that block and some that follow it.
   std::string plain_;
 };
 

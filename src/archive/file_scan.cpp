@@ -9,6 +9,8 @@
 namespace hymet {
 namespace {
 
+constexpr std::size_t most_keys = 2048;  // in one step
+
 bool allows(const std::vector<std::string>& values, const std::string& value) {
   return values.empty() || std::ranges::find(values, value) != values.end();
 }
@@ -71,50 +73,101 @@ void FileScan::resume(std::string_view cursor) {
   }
 }
 
+bool FileScan::is_named(const std::string& name) const {
+  return selection_.name.empty() || glob_matches(selection_.name, name);
+}
+
+bool FileScan::may_be_named(const std::string& key_of_name) const {
+  return !is_whole_name(key_of_name) || is_named(key_of_name);
+}
+
 bool FileScan::matches(const FileFacts& file) const {
   return selection_.times.contains(Time::instant(file.time)) &&
          allows(selection_.codes, file.code) && allows(selection_.stations, file.station) &&
-         allows(selection_.formats, file.format);
+         allows(selection_.formats, file.format) &&
+         (is_whole_name(file.name) || is_named(file.name));
+}
+
+void FileScan::move_to(std::string_view key) {
+  if (key == key_) return;
+  key_ = key;
+  version_.clear();
 }
 
 void FileScan::step(std::uint64_t most, const std::function<void(FileEntry&)>& visit) {
-  constexpr int most_keys = 2048;
-  const bool in_time_order = selection_.order == FileOrder::time;
-  const auto is_named = [this](const std::string& name) {
-    return selection_.name.empty() || glob_matches(selection_.name, name);
-  };
   if (done_ || most == 0) return;
+  const Offer offer = [&](FileEntry& entry) {
+    std::string version = version_key(entry);
+    if (version <= version_ || !matches(entry)) return;
+    version_ = std::move(version);
+    visit(entry);
+    done_ = --most > 0;
+  };
   catalog_->read(Space::files, [&](const CatalogView& view) {
-    int keys = 0;
     done_ = true;
-    std::string name;
-    view.scan(prefix_, std::string(key_), [&](std::string_view key, std::string_view /*value*/) {
-      if (!in_time_order) key = key.substr(0, key.find('\0'));
-      if (key == key_ && keys > 0) return true;  // an older version of the name just seen
-      if (key != key_) version_.clear();
-      key_ = key;
-      done_ = ++keys <= most_keys;
-      if (!done_) return false;
-
-      ByteReader in(key.substr(in_time_order ? prefix_.size() : by_name.size()));
-      const Micros time = in_time_order ? in.ordered<Micros>() : 0;
-      if (in_time_order && Time::instant(time) > selection_.times.last) return false;
-      name = in.rest();
-      if (is_whole_name(name) && !is_named(name)) return true;
-
-      visit_versions(view, name, selection_.moment, [&](FileEntry& entry) {
-        std::string version = version_key(entry);
-        if (version > version_ && (!in_time_order || entry.time == time) && matches(entry) &&
-            (is_whole_name(name) || is_named(entry.name))) {
-          version_ = std::move(version);
-          visit(entry);
-          done_ = --most > 0;
-        }
-        return done_ && selection_.all_versions;
-      });
-      return done_;
-    });
+    if (selection_.order == FileOrder::name) return step_by_name(view, offer);
+    step_by_time(view, most, offer);
   });
+}
+
+void FileScan::step_by_name(const CatalogView& view, const Offer& offer) {
+  std::size_t names = 0;
+  std::string name;
+  bool wants_versions = false;
+  view.scan(prefix_, std::string(key_), [&](std::string_view key, std::string_view value) {
+    key = key.substr(0, key.find('\0'));
+    if (names == 0 || key != key_) {
+      move_to(key);
+      done_ = ++names <= most_keys;
+      name = key.substr(by_name.size());
+      wants_versions = done_ && may_be_named(name);
+    }
+    if (!wants_versions) return done_;
+    FileEntry entry = decode_entry(name, value);
+    if (!selection_.moment.sees(entry)) return true;
+    wants_versions = selection_.all_versions;
+    offer(entry);
+    return done_;
+  });
+}
+
+// The index only proposes names. They are gathered first, so that their entries come together.
+void FileScan::step_by_time(const CatalogView& view, std::uint64_t most, const Offer& offer) {
+  struct Proposal {
+    std::string key;
+    Micros time;
+    std::string name;
+  };
+  constexpr std::uint64_t fewest_proposals = 128;  // since a filter may pass few of them
+  std::vector<Proposal> proposals;
+  std::vector<std::string> prefixes;
+  std::string next_key;
+  std::size_t keys = 0;
+  view.scan(prefix_, key_, [&](std::string_view key, std::string_view /*value*/) {
+    ByteReader in(key.substr(prefix_.size()));
+    const auto time = in.ordered<Micros>();
+    if (Time::instant(time) > selection_.times.last) return false;
+    if (++keys > most_keys || proposals.size() >= std::max(most, fewest_proposals)) {
+      next_key = key;
+      return false;
+    }
+    if (std::string name(in.rest()); may_be_named(name)) {
+      prefixes.push_back(versions_prefix(name));
+      proposals.push_back({std::string(key), time, std::move(name)});
+    }
+    return true;
+  });
+  view.prefetch(prefixes);
+  for (const Proposal& proposal : proposals) {
+    move_to(proposal.key);
+    visit_versions(view, proposal.name, selection_.moment, [&](FileEntry& entry) {
+      if (entry.time == proposal.time) offer(entry);
+      return done_ && selection_.all_versions;
+    });
+    if (!done_) return;
+  }
+  done_ = next_key.empty();
+  if (!done_) move_to(next_key);
 }
 
 }  // namespace hymet

@@ -41,7 +41,14 @@ class FileScan {
 
  private:
   void resume(std::string_view cursor);
+  bool is_named(const std::string& name) const;
+  bool may_be_named(const std::string& key_of_name) const;
   bool matches(const FileFacts& file) const;
+  void move_to(std::string_view key);
+  /// Hears of each version that may be wanted, and clears done_ when it has had enough.
+  using Offer = std::function<void(FileEntry&)>;
+  void step_by_name(const CatalogView& view, const Offer& offer);
+  void step_by_time(const CatalogView& view, std::uint64_t most, const Offer& offer);
 
   const Catalog* catalog_;
   FileSelection selection_;

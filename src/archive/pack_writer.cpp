@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <deque>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "archive/entries.hpp"
@@ -21,25 +24,43 @@ struct Part {
   std::uint64_t length = 0;
 };
 
+/// A file's blocks, and the bytes that they are in.
+struct Blocks {
+  PendingFile* file;
+  std::string_view bytes;
+};
+
 /// Lays out one commit's appends, over the packs that its files go to.
 class AppendPlan {
  public:
-  AppendPlan(const PackStore& packs, std::uint64_t part_bytes)
-      : packs_(packs), part_bytes_(part_bytes) {}
+  /// Gives the blocks their places, and notes those in their files' entries.
+  AppendPlan(const PackStore& packs, std::uint64_t part_bytes, const CatalogView& view,
+             std::vector<Blocks> blocks)
+      : packs_(packs), part_bytes_(part_bytes), blocks_(std::move(blocks)) {
+    std::set<std::string_view> all_series;
+    for (const Blocks& each : blocks_) all_series.insert(each.file->series);
+    std::vector<std::string> prefixes;
+    prefixes.reserve(all_series.size());
+    for (const std::string_view series : all_series) prefixes.push_back(parts_prefix(series));
+    view.prefetch(prefixes);
+    for (const Blocks& each : blocks_) place(view, *each.file, each.bytes);
+  }
 
-  /// Gives the file's blocks their place, and notes it in the file's entry.
-  void place(const CatalogView& view, PendingFile& file, std::string_view bytes) {
-    const auto [found, is_new] = open_.try_emplace({file.series, file.codec});
-    OpenPart& open = found->second;
-    if (is_new) begin(view, file, open);
-    PackAppend& append = appends_[open.append];
-    Extent& extent =
-        file.entry.extents.emplace_back(Extent{append.path, file.codec, open.part.length});
-    for (const auto [start, size] : file.blocks) {
-      append.pieces.insert(append.pieces.end(), {bytes.substr(start, size), open.part.marker});
-      extent.block_lengths.push_back(static_cast<std::uint32_t>(size + avro_marker_bytes));
-      open.part.length += extent.block_lengths.back();
+  /// Takes back the blocks that were meant for these packs.
+  std::vector<Blocks> withdraw(std::span<const std::string> paths) {
+    const auto is_listed = [&](const std::string& path) {
+      return std::ranges::find(paths, path) != paths.end();
+    };
+    std::erase_if(open_,
+                  [&](const auto& open) { return is_listed(appends_[open.second.append].path); });
+    std::vector<Blocks> withdrawn;
+    for (const Blocks& each : blocks_) {
+      std::vector<Extent>& extents = each.file->entry.extents;
+      if (!is_listed(extents.back().pack)) continue;
+      extents.pop_back();
+      withdrawn.push_back(each);
     }
+    return withdrawn;
   }
 
   std::span<const PackAppend> appends() const { return appends_; }
@@ -70,6 +91,20 @@ class AppendPlan {
     return fmt::format("{}_{}_{:04}.avro", series, packs_.node(), number);
   }
 
+  void place(const CatalogView& view, PendingFile& file, std::string_view bytes) {
+    const auto [found, is_new] = open_.try_emplace({file.series, file.codec});
+    OpenPart& open = found->second;
+    if (is_new) begin(view, file, open);
+    PackAppend& append = appends_[open.append];
+    Extent& extent =
+        file.entry.extents.emplace_back(Extent{append.path, file.codec, open.part.length});
+    for (const auto [start, size] : file.blocks) {
+      append.pieces.insert(append.pieces.end(), {bytes.substr(start, size), open.part.marker});
+      extent.block_lengths.push_back(static_cast<std::uint32_t>(size + avro_marker_bytes));
+      open.part.length += extent.block_lengths.back();
+    }
+  }
+
   /// Continues the series' last part with this codec if it is as committed, else starts a part.
   void begin(const CatalogView& view, const PendingFile& file, OpenPart& open) {
     std::uint32_t& highest = highest_parts_[file.series];
@@ -93,7 +128,7 @@ class AppendPlan {
     }
     // A crash can leave parts that the catalogue never heard of.
     ++highest;
-    while (packs_.length(path_of(file.series, highest)) != 0) ++highest;
+    while (packs_.exists(path_of(file.series, highest))) ++highest;
     const std::string marker = random_bytes(avro_marker_bytes);
     open.header = pack_header(file.codec, marker);
     open.part = {highest, file.codec, marker, open.header.size()};
@@ -102,6 +137,7 @@ class AppendPlan {
 
   const PackStore& packs_;
   std::uint64_t part_bytes_;
+  std::vector<Blocks> blocks_;
   std::map<std::pair<std::string_view, AvroCodec>, OpenPart> open_;
   std::map<std::string_view, std::uint32_t> highest_parts_;
   std::vector<PackAppend> appends_;
@@ -129,6 +165,26 @@ class Judge {
   std::unordered_map<std::string_view, const FileEntry*> newest_;
 };
 
+/// Sets the files' outcomes, and returns the blocks that have to be stored.
+std::vector<Blocks> judge_all(const CatalogView& view, std::span<PendingFiles* const> group) {
+  std::vector<std::string> prefixes;
+  for (const PendingFiles* pending : group) {
+    for (const PendingFile& file : pending->files) {
+      if (file.is_whole) prefixes.push_back(versions_prefix(name_key(file.entry.name)));
+    }
+  }
+  view.prefetch(prefixes);
+  Judge judge;
+  std::vector<Blocks> blocks;
+  for (const PendingFiles* pending : group) {
+    for (PendingFile& file : pending->files) {
+      if (file.is_whole) file.outcome = judge.judge(view, file);
+      if (file.outcome != FileOutcome::unchanged) blocks.push_back({&file, pending->bytes});
+    }
+  }
+  return blocks;
+}
+
 }  // namespace
 
 void PackWriter::commit(PendingFiles pending) {
@@ -136,23 +192,27 @@ void PackWriter::commit(PendingFiles pending) {
 }
 
 void PackWriter::commit_alone(std::span<PendingFiles* const> group) {
-  AppendPlan plan(packs_, part_bytes_);
+  std::deque<AppendPlan> plans;
   std::vector<const FileEntry*> entries;
   catalog_.read(Space::files, [&](const CatalogView& view) {
-    Judge judge;
-    for (const PendingFiles* pending : group) {
-      for (PendingFile& file : pending->files) {
-        if (file.is_whole) file.outcome = judge.judge(view, file);
-        if (file.outcome == FileOutcome::unchanged) continue;
-        plan.place(view, file, pending->bytes);
-        if (file.is_whole) entries.push_back(&file.entry);
-      }
+    std::vector<Blocks> blocks = judge_all(view, group);
+    for (const Blocks& each : blocks) {
+      if (each.file->is_whole) entries.push_back(&each.file->entry);
     }
+    plans.emplace_back(packs_, part_bytes_, view, std::move(blocks));
   });
-  if (plan.appends().empty()) return;
-  packs_.append(plan.appends());
+  if (plans.front().appends().empty()) return;
+  try {
+    packs_.append(plans.front().appends());
+  } catch (const PacksRefused& refusal) {
+    catalog_.read(Space::files, [&](const CatalogView& view) {
+      constexpr std::uint64_t new_parts_only = 0;
+      plans.emplace_back(packs_, new_parts_only, view, plans.front().withdraw(refusal.paths));
+    });
+    packs_.append(plans.back().appends());
+  }
   catalog_.write(Space::files, [&](CatalogEdit& edit) {
-    plan.put_lengths(edit);
+    for (const AppendPlan& plan : plans) plan.put_lengths(edit);
     put_entries(edit, entries);
   });
 }

@@ -5,6 +5,7 @@
 // - An entry never points at bytes that are not durable. Bytes that no entry points at may exist.
 // - A pack is appended to only at the length that the catalogue has for it. After any failure the
 //   two differ, so that part is left for good and its torn tail never buries a later block.
+// - What a pack refuses goes to a new part in the same commit, so nobody waits for a dead writer.
 
 #include <cstdint>
 #include <span>

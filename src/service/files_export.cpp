@@ -8,8 +8,10 @@
 
 #include "archive/file_hash.hpp"
 #include "archive/file_name.hpp"
+#include "archive/file_reader.hpp"
 #include "archive/folder_walk.hpp"
 #include "archive/pack_record.hpp"
+#include "archive/pack_run.hpp"
 #include "core/checksum.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
@@ -34,11 +36,11 @@ bool holds(const File& file, const FileFacts& facts) {
   return hasher.hash() == facts.hash;
 }
 
-void fill(const File& out, const Store& store, const FileEntry& entry, Progress& progress) {
-  const std::unique_ptr<Stream> bytes = read_file(store, entry);
+void fill(const File& out, const PackSource& packs, const FileEntry& entry, Progress& progress) {
+  FileReader bytes(packs, entry, 0, entry.size);
   std::string piece;
   for (bool more = true; more; piece.clear()) {
-    more = bytes->read(piece);
+    more = bytes.read(piece);
     out.write(piece);
     progress.advance(piece.size());
   }
@@ -47,7 +49,7 @@ void fill(const File& out, const Store& store, const FileEntry& entry, Progress&
   futimens(out.descriptor(), std::array{time, time}.data());
 }
 
-Exported export_file(const Store& store, const File& root, const FileEntry& entry,
+Exported export_file(const PackSource& packs, const File& root, const FileEntry& entry,
                      Progress& progress) {
   const File folder = open_parent(root, entry.name, MissingFolder::create);
   const std::string leaf(base_name(entry.name));
@@ -68,7 +70,7 @@ Exported export_file(const Store& store, const File& root, const FileEntry& entr
       entry.size <= piece_bytes ? leaf : ".hymet-" + to_hex(random_bytes(6)) + ".tmp";
   const File out = create(written);
   try {
-    fill(out, store, entry, progress);
+    fill(out, packs, entry, progress);
     if (written != leaf) {
       create(leaf);  // claims the name, which a rename would take from anyone
       if (renameat(folder.descriptor(), written.c_str(), folder.descriptor(), leaf.c_str()) != 0) {
@@ -80,6 +82,16 @@ Exported export_file(const Store& store, const File& root, const FileEntry& entr
     throw;
   }
   return Exported::written;
+}
+
+/// Enough that many are neighbours in their packs, in whatever order they arrived.
+std::vector<FileEntry> next_files(FileScan& scan) {
+  constexpr std::size_t most_files = 65'536;
+  std::vector<FileEntry> files;
+  while (!scan.done() && files.size() < most_files) {
+    scan.step(UINT64_MAX, [&](FileEntry& file) { files.push_back(std::move(file)); });
+  }
+  return files;
 }
 
 std::uint64_t total_bytes(FileScan scan) {
@@ -112,19 +124,25 @@ FilesReport export_files(const Store& store, const fs::path& folder, const Optio
   if (&progress != &Progress::silent()) progress.begin("Exporting", total_bytes(scan));
 
   FilesTally tally({"written", "already_there"});
-  for (std::vector<FileEntry> entries; !scan.done(); entries.clear()) {
-    scan.step(UINT64_MAX, [&](FileEntry& entry) { entries.push_back(std::move(entry)); });
-    parallel_for(entries.size(), [&](std::size_t index) {
-      const FileEntry& entry = entries[index];
+  const auto export_run = [&](std::span<const FileEntry> run) {
+    const PackRun packs(*store.packs, run);
+    for (const FileEntry& entry : run) {
       try {
         refuse_the_store(target / entry.name);
-        tally.count(static_cast<std::size_t>(export_file(store, root, entry, progress)),
+        tally.count(static_cast<std::size_t>(export_file(packs, root, entry, progress)),
                     entry.size);
+      } catch (const PacksUnreachable&) {
+        throw;
       } catch (const Error& failure) {
         if (failure.fault() == Fault::no_space) throw;
         tally.fail(failure);
       }
-    });
+    }
+  };
+  while (!scan.done()) {
+    std::vector<FileEntry> files = next_files(scan);
+    const auto runs = split_into_runs(*store.packs, files);
+    parallel_for(runs.size(), [&](std::size_t index) { export_run(runs[index]); });
   }
   return tally.report(scan.revision());
 }

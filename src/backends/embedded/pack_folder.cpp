@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 #include <sys/uio.h>
 
 #include <cerrno>
 #include <climits>
 
 #include "archive/file_name.hpp"
+#include "archive/pack_lock.hpp"
 #include "core/error.hpp"
 
 namespace hymet {
@@ -19,15 +19,6 @@ constexpr std::size_t most_open_packs = 128;
 File open_root(const std::filesystem::path& folder) {
   create_private_folder(folder);
   return File::open(folder, O_RDONLY | O_DIRECTORY);
-}
-
-/// Held until the file is closed. Each holder opens it anew, so threads exclude one another too.
-File lock(const File& folder, std::string_view name) {
-  File file = open_in(folder, name, O_RDWR | O_CREAT);
-  while (flock(file.descriptor(), LOCK_EX) != 0) {
-    if (errno != EINTR) throw_system_error(errno, "lock the packs");
-  }
-  return file;
 }
 
 /// Writes the pieces a megabyte or so at a time, and sets the disk to work on each meanwhile.
@@ -67,12 +58,7 @@ void write_pieces(const File& pack, std::uint64_t offset,
 PackFolder::PackFolder(const std::filesystem::path& folder) : root_(open_root(folder)) {}
 
 void PackFolder::exclusively(const std::function<void()>& work) {
-  // flock is not fair: a bulk writer could take it back for ever. Whoever is next in line holds
-  // the queue, so the last holder has to wait behind it.
-  const File held = [this] {
-    const File place = lock(root_, ".queue");
-    return lock(root_, ".lock");
-  }();
+  const File held = lock_packs(root_);
   work();
 }
 
