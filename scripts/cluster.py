@@ -80,9 +80,12 @@ class Cluster:
 
     def up(self) -> None:
         """Returns once every service takes requests."""
-        jobs = {"hdfs": self._start_storage, "index": self.index.start, "redis": self.redis.up}
-        if self.has("hbase"):
-            jobs["hbase"] = lambda: fetch("hbase")
+        jobs: dict[str, Callable[[], object]] = {
+            "hdfs": self._start_storage,
+            "hbase": lambda: fetch("hbase"),  # while HDFS starts
+            "index": self.index.start,
+            "redis": self.redis.up,
+        }
         in_parallel(*(job for service, job in jobs.items() if self.has(service)))
         self.file.touch(mode=0o600)
         self.file.write_text(self.toml())

@@ -293,6 +293,8 @@ class Transfer final : public Stream {
 
 }  // namespace
 
+std::string server_of(std::string_view url) { return UrlParts(url).server; }
+
 IncomingReply send_request(const OutgoingRequest& request) {
   auto transfer = std::make_unique<Transfer>(request);
   IncomingReply reply = transfer->read_head();

@@ -45,6 +45,9 @@ struct TimedOut : Error {
   explicit TimedOut(const std::string& cause) : Error(Fault::unavailable, cause) {}
 };
 
+/// The `HOST:PORT` of a URL, which is all of it that a message may show.
+std::string server_of(std::string_view url);
+
 /// Sends a request over a pooled connection, and returns once the reply's head has come. It follows
 /// no redirect, and ignores the environment's proxies. Throws Fault::unavailable with a cause that
 /// names host and port, but no path, query or password. Only a GET or HEAD is ever sent twice. Safe

@@ -1,1 +1,1 @@
-hymet_layer(hdfs USES service LIBRARIES nlohmann_json::nlohmann_json)
+hymet_layer(hdfs USES service net LIBRARIES nlohmann_json::nlohmann_json)
