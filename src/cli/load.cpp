@@ -29,7 +29,7 @@ void load_files(Invocation& invocation) {
 
 void add_load_commands(std::vector<Command>& commands) {
   commands.push_back({"load", "DATASET FILE...",
-                      "Load delimited text or JSON records into a dataset; - is standard input",
+                      "Load tables and reports into a dataset; - is standard input",
                       "printf 'station,time,TEM\\n57687,2024-07-01 08:00,27.4\\n' | hymet load "
                       "surface - --tz Asia/Shanghai",
                       specs(load_options()), Prints::report, load_files});

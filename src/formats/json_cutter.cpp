@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "core/text.hpp"
+#include "formats/delimited/marks.hpp"
 #include "formats/records.hpp"
 
 namespace hymet {
@@ -14,28 +17,51 @@ constexpr std::size_t npos = std::string_view::npos;
 
 /// The end of the string, object or array that starts at `at`; npos if the text ends first.
 std::size_t value_end(std::string_view text, std::size_t at) {
-  std::size_t depth = 0;
-  for (; at < text.size(); ++at) {
-    const char c = text[at];
-    if (c == '"') {
-      for (++at; at < text.size() && text[at] != '"';) at += text[at] == '\\' ? 2 : 1;
-      if (at >= text.size()) return npos;
-    } else if (c == '{' || c == '[') {
-      ++depth;
-    } else if (c == '}' || c == ']') {
-      --depth;
-    }
-    if (depth == 0) return at + 1;
-  }
-  return npos;
+  JsonDepth depth;
+  at = depth.scan(text, at);
+  return depth.is_closed() ? at : npos;
 }
 
 std::uint64_t count_lines(std::string_view text) { return std::ranges::count(text, '\n'); }
 
 }  // namespace
 
+std::size_t JsonDepth::scan(std::string_view text, std::size_t at) {
+  constexpr std::size_t step = 64;
+  for (std::size_t block = at; block < text.size(); block += step) {
+    for (auto marks = mark_json(text.data() + block); marks != 0; marks &= marks - 1) {
+      const std::size_t mark = block + std::countr_zero(marks);
+      if (mark >= text.size()) break;
+      const char c = text[mark];
+      if (is_escaped && std::exchange(is_escaped, false) && mark == at) continue;
+      if (c == '\n') {
+        ++lines;
+      } else if (c == '\\') {
+        is_escaped = true;
+        at = mark + 1;
+      } else if (c == '"') {
+        is_in_string = !is_in_string;
+      } else if (!is_in_string) {
+        c == '{' || c == '[' ? ++depth : --depth;
+      }
+      if (is_closed()) return mark + 1;
+    }
+  }
+  is_escaped = is_escaped && at == text.size();
+  return text.size();
+}
+
 JsonCutter::JsonCutter(ByteSource source, std::uint64_t start, const Limits& limits)
-    : source_(std::move(source)), record_bytes_(limits.line_bytes), offset_(start) {}
+    : source_(std::move(source)),
+      record_bytes_(limits.line_bytes),
+      offset_(start),
+      end_(source_.size()) {}
+
+void JsonCutter::enter(JsonRange range) {
+  offset_ = range.start;
+  end_ = range.end;
+  line_ = range.line;
+}
 
 std::optional<JsonTableMembers> JsonCutter::enter_table() {
   constexpr std::size_t glance_bytes = 512;
@@ -65,8 +91,8 @@ std::optional<JsonTableMembers> JsonCutter::enter_table() {
 }
 
 std::optional<JsonCut> JsonCutter::next(std::size_t bytes) {
-  for (; offset_ < source_.size(); bytes *= 2) {
-    JsonCut cut{source_.read(offset_, bytes)};
+  for (; offset_ < end_; bytes *= 2) {
+    JsonCut cut{source_.read(offset_, std::min(bytes, end_ - offset_))};
     const std::string_view text = cut.window.text();
     std::size_t at = 0;
     while (at < text.size()) {
@@ -74,18 +100,19 @@ std::optional<JsonCut> JsonCutter::next(std::size_t bytes) {
         pass(text[at++]);
         continue;
       }
-      const std::size_t end = value_end(text, at);
+      JsonDepth depth;
+      const std::size_t end = depth.scan(text, at);
       const std::string_view record = text.substr(at, end - at);
       if (record.size() > record_bytes_) {
         throw_over_limit(fmt::format("{}, line {}: the record", source_.name(), line_),
                          "line_bytes", record_bytes_);
       }
-      if (end == npos && offset_ + text.size() == source_.size()) refuse("a record is cut off");
-      if (end == npos) break;
+      if (!depth.is_closed() && offset_ + text.size() == end_) refuse("a record is cut off");
+      if (!depth.is_closed()) break;
       if (cut.records.empty()) cut.continues_line = line_ == last_record_line_;
       cut.records.push_back({record, line_});
       last_record_line_ = line_;
-      line_ += count_lines(record);
+      line_ += depth.lines;
       at = end;
     }
     offset_ += at;
@@ -113,7 +140,7 @@ void JsonCutter::pass(char c) {
 
 void JsonCutter::refuse(std::string_view cause) const {
   throw BadRow{line_, std::string(cause),
-               "Give a whole array of flat objects, one object a line, or the JSON of a query."}
+               "Give a whole array of objects, one object a line, or the JSON of a query."}
       .error(source_.name());
 }
 

@@ -16,6 +16,25 @@ struct JsonRecord {
   std::uint64_t line = 0;
 };
 
+/// The bytes of one array.
+struct JsonRange {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint64_t line = 1;
+};
+
+/// Follows brackets and strings through a text that may come in parts.
+struct JsonDepth {
+  std::size_t depth = 0;
+  bool is_in_string = false;
+  bool is_escaped = false;
+  std::uint64_t lines = 0;
+
+  bool is_closed() const { return depth == 0 && !is_in_string; }
+  /// Returns the place after the bracket or quote that closes all, or else the text's size.
+  std::size_t scan(std::string_view text, std::size_t at);
+};
+
 struct JsonCut {
   Window window;
   std::vector<JsonRecord> records;  ///< Within the window.
@@ -37,6 +56,8 @@ class JsonCutter {
   /// If the input is `{"columns": [...], "rows": [...]}`, moves to its first row and gives what
   /// stands before it. Call it first.
   std::optional<JsonTableMembers> enter_table();
+  /// Reads only this array from now on.
+  void enter(JsonRange range);
   /// The whole records in about `bytes` more of the input; nothing at its end.
   std::optional<JsonCut> next(std::size_t bytes);
 
@@ -50,6 +71,7 @@ class JsonCutter {
   ByteSource source_;
   std::uint64_t record_bytes_;
   std::uint64_t offset_;
+  std::uint64_t end_;
   std::uint64_t line_ = 1;
   std::uint64_t last_record_line_ = 0;
   Place place_ = Place::top;

@@ -4,10 +4,12 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 #include "core/text.hpp"
 #include "formats/json_cutter.hpp"
+#include "formats/json_outline.hpp"
 #include "formats/utf8.hpp"
 
 namespace hymet {
@@ -16,12 +18,16 @@ namespace {
 namespace ondemand = simdjson::ondemand;
 static_assert(Window::padding >= simdjson::SIMDJSON_PADDING);
 
+using Places = std::unordered_map<std::string, std::size_t, TextHash, std::equal_to<>>;
+
 /// What all the pieces of one input share.
 struct Shape {
   std::string name;
+  std::uint64_t nesting = 0;
   std::vector<std::string> columns;
-  std::unordered_map<std::string, std::size_t, TextHash, std::equal_to<>> places;
+  Places places;
   bool has_arrays = false;
+  bool is_geojson = false;
 
   /// Records mostly list their members in one order, so the next column is tried first.
   std::size_t place(std::string_view member, std::size_t likely) const {
@@ -34,46 +40,106 @@ struct Shape {
 /// Calls visit(name, field) for each member of an object, or each item of an array, which has no
 /// name. Both views end with the call.
 template <class Visit>
-void visit_record(std::string_view source_name, JsonRecord record, Visit visit) {
-  const auto refuse = [&](std::string cause, std::string remedy) {
-    return BadRow{record.line, std::move(cause), std::move(remedy)}.error(source_name);
-  };
-  const auto field_of = [&](std::string_view name, ondemand::value value) -> std::string_view {
-    const std::string_view token = trimmed(value.raw_json_token());
-    if (token.starts_with('"')) return value.get_string();
-    if (token.starts_with('{') || token.starts_with('[')) {
-      throw refuse(fmt::format("{} is nested; load reads flat records",
-                               name.empty() ? "a value" : in_quotes(name)),
-                   "Give an array of flat objects, or one object a line; jq can extract them.");
+class RecordVisitor {
+ public:
+  RecordVisitor(const Shape& shape, JsonRecord record, Visit& visit)
+      : shape_(shape), record_(record), visit_(visit) {}
+
+  void run() {
+    thread_local ondemand::parser parser;
+    const std::string_view text = record_.text;
+    try {
+      ondemand::document document = parser.iterate(text, text.size() + Window::padding);
+      if (text.starts_with('{')) return members(document.get_object(), 1);
+      for (auto item : document.get_array()) visit_("", field_of(item.value()));
+    } catch (const simdjson::simdjson_error&) {
+      require_utf8(shape_.name, text, record_.line);
+      throw BadRow{record_.line, fmt::format("{} is not valid JSON", in_quotes(text)),
+                   "Check its quotes, colons and commas."}
+          .error(shape_.name);
     }
-    if (token.empty() || token == "," || token == "}" || token == "]") {
-      throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
-    }
-    return token == "null" ? null_field : token;
-  };
-  thread_local ondemand::parser parser;
-  try {
-    const std::string_view text = record.text;
-    ondemand::document document = parser.iterate(text, text.size() + Window::padding);
-    if (text.starts_with('[')) {
-      for (auto item : document.get_array()) visit("", field_of("", item.value()));
-      return;
-    }
-    for (auto member : document.get_object()) {
-      const std::string_view name = member.unescaped_key();
-      visit(name, field_of(name, member.value()));
-    }
-  } catch (const simdjson::simdjson_error&) {
-    require_utf8(source_name, record.text, record.line);
-    throw refuse(fmt::format("{} is not valid JSON", in_quotes(record.text)),
-                 "Check its quotes, colons and commas.");
   }
+
+ private:
+  void members(ondemand::object object, std::uint64_t depth) {  // NOLINT(misc-no-recursion)
+    if (depth > shape_.nesting) {
+      throw_over_limit(fmt::format("{}, line {}: the depth", shape_.name, record_.line), "nesting",
+                       shape_.nesting);
+    }
+    const std::size_t prefix = path_.size();
+    for (auto member : object) {
+      std::string_view name = member.unescaped_key();
+      ondemand::value value = member.value();
+      if (prefix != 0) name = path_.replace(prefix, std::string::npos, name);
+      const bool is_geojson = shape_.is_geojson && depth == 1;
+      if (is_geojson && (name == "type" || name == "geometry")) {
+        if (name == "geometry") point(value);
+      } else if (value.type() == ondemand::json_type::object) {
+        if (!is_geojson || name != "properties") path_ = std::string(name) + '.';
+        members(value.get_object(), depth + 1);
+        path_.resize(prefix);
+      } else {
+        visit_(name, field_of(value));
+      }
+    }
+  }
+
+  void point(ondemand::value geometry) {
+    ondemand::array coordinates;
+    if (geometry["coordinates"].get(coordinates) != simdjson::SUCCESS) return;
+    std::size_t axis = 0;
+    for (auto item : coordinates) {
+      if (axis < 2 && item.type() == ondemand::json_type::number)
+        visit_(axis == 0 ? "longitude" : "latitude", field_of(item.value()));
+      ++axis;
+    }
+  }
+
+  /// An array stays as its text.
+  static std::string_view field_of(ondemand::value value) {
+    std::string_view token = value.raw_json_token();
+    if (token.starts_with('"')) return value.get_string();
+    if (token.starts_with('[')) {
+      const std::string_view text = trimmed(ondemand::array(value.get_array()).raw_json());
+      return trimmed(text.substr(1)).starts_with(']') ? blank_field
+                                                      : text.substr(0, text.rfind(']') + 1);
+    }
+    while (!token.empty() && token.back() <= ' ') token.remove_suffix(1);
+    if (token.empty() || token == "," || token == "}" || token == "]" || token[0] == '{')
+      throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
+    return token == "null" ? null_field : token;
+  }
+
+  const Shape& shape_;
+  JsonRecord record_;
+  Visit& visit_;
+  std::string path_;
+};
+
+template <class Visit>
+void visit_record(const Shape& shape, JsonRecord record, Visit visit) {
+  RecordVisitor<Visit>(shape, record, visit).run();
 }
+
+/// The same for a text that has no padding.
+template <class Visit>
+void visit_text(const Shape& shape, std::string_view text, std::uint64_t line, Visit visit) {
+  Window window(text.size());
+  text.copy(window.data(), text.size());
+  visit_record(shape, {window.text(), line}, visit);
+}
+
+/// What the objects around some records add to each, by column. The texts have padding.
+using Context = std::vector<std::pair<std::size_t, std::string>>;
+constexpr std::size_t context_padding = 16;
 
 class JsonPiece final : public RecordPiece {
  public:
-  JsonPiece(std::shared_ptr<const Shape> shape, JsonCut cut)
-      : shape_(std::move(shape)), cut_(std::move(cut)), texts_(cut_.window.text().size()) {}
+  JsonPiece(std::shared_ptr<const Shape> shape, JsonCut cut, Context context)
+      : shape_(std::move(shape)),
+        cut_(std::move(cut)),
+        context_(std::move(context)),
+        texts_(cut_.window.text().size()) {}
 
   std::size_t byte_size() const override { return cut_.window.text().size(); }
   bool continues_line() const override { return cut_.continues_line; }
@@ -90,6 +156,8 @@ class JsonPiece final : public RecordPiece {
         out.bad.push_back({record.line, std::move(cause), "Give each column one value."});
       } else if (!std::ranges::all_of(fields, &std::string_view::empty)) {
         out.lines.push_back(record.line);
+        for (const auto& [place, text] : context_ | std::views::reverse)
+          fields[place] = {text.data(), text.size() - context_padding};
       }
     }
     return true;
@@ -101,12 +169,12 @@ class JsonPiece final : public RecordPiece {
     std::ranges::fill(fields, blank_field);
     std::string cause;
     std::size_t next = 0;
-    visit_record(shape_->name, record, [&](std::string_view name, std::string_view field) {
+    visit_record(*shape_, record, [&](std::string_view name, std::string_view field) {
       const std::size_t place = shape_->has_arrays ? next : shape_->place(name, next);
       next = place + 1;
       if (place >= fields.size()) {
         cause = fmt::format("the row has more values than the {} columns", fields.size());
-      } else if (fields[place].data() != blank_field.data()) {
+      } else if (fields[place].data() != blank_field.data() && !shape_->is_geojson) {
         cause = fmt::format("the record has {} twice", in_quotes(name));
       } else {
         // A table is an export, whose null is also a cell that was never reported: a blank.
@@ -123,6 +191,7 @@ class JsonPiece final : public RecordPiece {
 
   std::shared_ptr<const Shape> shape_;
   JsonCut cut_;
+  Context context_;
   std::size_t next_ = 0;
   Window texts_;
   char* free_ = nullptr;
@@ -130,15 +199,19 @@ class JsonPiece final : public RecordPiece {
 
 class JsonReader final : public RecordReader {
  public:
-  JsonReader(ByteSource source, std::uint64_t start, const Limits& limits)
-      : shape_(std::make_shared<Shape>(Shape{source.name()})),
-        cutter_(std::move(source), start, limits) {
+  JsonReader(const ByteSource& source, std::uint64_t start, const ReadOptions& options)
+      : shape_(std::make_shared<Shape>(Shape{source.name(), options.limits.nesting})),
+        cutter_(source, start, options.limits),
+        most_columns_(options.limits.elements) {
     header_.format = "JSON";
     if (const auto members = cutter_.enter_table()) {
       shape_->has_arrays = true;
       read_members(*members);
     } else {
-      collect_names(limits);
+      outline_ = outline_json(source, start, options, unquote);
+      shape_->is_geojson = outline_ && outline_->path.ends_with("features");
+      collect_names(options.wanted_bytes);
+      if (outline_) collect_context();
     }
     header_.names = shape_->columns;
     header_.first_row.resize(header_.names.size());
@@ -148,16 +221,45 @@ class JsonReader final : public RecordReader {
   const Header& header() const override { return header_; }
 
   std::unique_ptr<RecordPiece> next_piece(std::size_t bytes) override {
-    auto cut = cutter_.next(bytes);
-    return cut ? std::make_unique<JsonPiece>(shape_, std::move(*cut)) : nullptr;
+    auto cut = next_cut(cutter_, lists_entered_, bytes);
+    if (!cut) return nullptr;
+    Context context;
+    if (outline_) {
+      visit_context(outline_->lists[lists_entered_ - 1],
+                    [&](bool, std::string_view name, std::string_view field) {
+                      const auto place = context_places_.find(name);
+                      if (place != context_places_.end())
+                        context.emplace_back(
+                            place->second, std::string(field) + std::string(context_padding, '\0'));
+                    });
+    }
+    return std::make_unique<JsonPiece>(shape_, std::move(*cut), std::move(context));
   }
 
  private:
+  static std::string unquote(std::string_view token) {
+    if (token.find('\\') == std::string_view::npos)
+      return std::string(token.substr(1, token.size() - 2));
+    thread_local simdjson::ondemand::parser parser;
+    const simdjson::padded_string padded(token);
+    auto document = parser.iterate(padded);
+    std::string_view text;
+    return std::string(document.get(text) == simdjson::SUCCESS ? text : token);
+  }
+
+  std::optional<JsonCut> next_cut(JsonCutter& cutter, std::size_t& entered,
+                                  std::size_t bytes) const {
+    if (!outline_) return cutter.next(bytes);
+    for (;; cutter.enter(outline_->lists[entered++].range)) {
+      if (auto cut = entered != 0 ? cutter.next(bytes) : std::nullopt) return cut;
+      if (entered == outline_->lists.size()) return std::nullopt;
+    }
+  }
+
   void read_members(const JsonTableMembers& members) {
     const auto read = [&](JsonRecord list, std::vector<std::string>& out) {
       if (list.text.empty()) return;
-      visit_record(shape_->name, list,
-                   [&](auto, std::string_view item) { out.emplace_back(item); });
+      visit_record(*shape_, list, [&](auto, std::string_view item) { out.emplace_back(item); });
     };
     read(members.columns, shape_->columns);
     read(members.units, header_.units);
@@ -167,23 +269,58 @@ class JsonReader final : public RecordReader {
     }
   }
 
-  void collect_names(const Limits& limits) {
-    constexpr std::size_t cut_bytes = 1U << 20;
+  void add_column(std::string_view name, std::string_view first_field) {
     constexpr std::size_t most_other_columns = 64;
+    if (shape_->columns.size() > most_columns_ + most_other_columns)
+      throw_over_limit(shape_->name + ": the number of names", "elements", most_columns_);
+    shape_->places.emplace(name, shape_->columns.size());
+    shape_->columns.emplace_back(name);
+    header_.first_row.emplace_back(first_field);
+  }
+
+  void collect_names(std::uint64_t wanted_bytes) {
+    constexpr std::size_t cut_bytes = 256U << 10;
     JsonCutter ahead = cutter_;
-    while (const auto cut = ahead.next(cut_bytes)) {
+    std::size_t entered = 0;
+    for (std::uint64_t bytes = 0; bytes / 2 < wanted_bytes;) {
+      const auto cut = next_cut(ahead, entered, cut_bytes);
+      if (!cut) return;
+      bytes += cut->window.text().size();
       for (const JsonRecord record : cut->records) {
         std::size_t next = 0;
-        visit_record(shape_->name, record, [&](std::string_view name, std::string_view field) {
+        visit_record(*shape_, record, [&](std::string_view name, std::string_view field) {
           const std::size_t place = shape_->place(name, next);
           next = place + 1;
-          if (place < shape_->columns.size()) return;
-          if (place > limits.elements + most_other_columns) {
-            throw_over_limit(shape_->name + ": the number of names", "elements", limits.elements);
-          }
-          shape_->columns.emplace_back(name);
-          shape_->places.emplace(name, place);
-          header_.first_row.emplace_back(field);
+          if (place == shape_->columns.size()) add_column(name, field);
+        });
+      }
+    }
+  }
+
+  /// Calls visit(is_envelope, name, field) from the innermost object outwards.
+  template <class Visit>
+  void visit_context(const JsonOutline::List& list, Visit visit) const {
+    for (std::optional place = list.scope; place; place = outline_->scopes[*place].parent) {
+      const JsonOutline::Scope& scope = outline_->scopes[*place];
+      visit_text(*shape_, scope.members, scope.line,
+                 [&](std::string_view name, std::string_view field) {
+                   visit(scope.is_envelope, name, field);
+                 });
+    }
+  }
+
+  void collect_context() {
+    if (shape_->columns.empty()) return;
+    header_.format = fmt::format("JSON, with its records at {}", in_quotes(outline_->path));
+    for (const bool wants_envelope : {false, true}) {
+      for (const JsonOutline::List& list : outline_->lists) {
+        visit_context(list, [&](bool is_envelope, std::string_view name, std::string_view field) {
+          const bool is_taken = shape_->places.contains(name);
+          if (is_envelope != wants_envelope || (is_envelope && is_taken) ||
+              !context_places_.emplace(name, shape_->columns.size()).second)
+            return;
+          add_column(is_taken ? fmt::format("{}_outer", name) : name, field);
+          header_.envelope_columns += is_envelope ? 1 : 0;
         });
       }
     }
@@ -191,14 +328,18 @@ class JsonReader final : public RecordReader {
 
   std::shared_ptr<Shape> shape_;
   JsonCutter cutter_;
+  std::uint64_t most_columns_;
+  std::optional<JsonOutline> outline_;
+  std::size_t lists_entered_ = 0;
+  Places context_places_;
   Header header_;
 };
 
 }  // namespace
 
-std::unique_ptr<RecordReader> open_json(ByteSource source, std::uint64_t start,
-                                        const Limits& limits) {
-  return std::make_unique<JsonReader>(std::move(source), start, limits);
+std::unique_ptr<RecordReader> open_json(const ByteSource& source, std::uint64_t start,
+                                        const ReadOptions& options) {
+  return std::make_unique<JsonReader>(source, start, options);
 }
 
 }  // namespace hymet

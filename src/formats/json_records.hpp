@@ -4,9 +4,11 @@
 
 namespace hymet {
 
-/// Reads flat objects, in an array or one after another, or `{"columns": [...], "rows": [...]}`.
-/// Numbers keep their spelling. The columns are every name that any record uses.
-std::unique_ptr<RecordReader> open_json(ByteSource source, std::uint64_t start,
-                                        const Limits& limits);
+/// Reads objects, in an array, one after another or deeper in a document, or else
+/// `{"columns": [...], "rows": [...]}`. Numbers keep their spelling. The columns are every name
+/// that any record uses, with `a.b` for a member of a member, and then those of the objects around
+/// them.
+std::unique_ptr<RecordReader> open_json(const ByteSource& source, std::uint64_t start,
+                                        const ReadOptions& options);
 
 }  // namespace hymet

@@ -1,12 +1,13 @@
 #include "formats/records.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "core/text.hpp"
 #include "formats/delimited/reader.hpp"
 #include "formats/json_records.hpp"
+#include "formats/layouts/open.hpp"
 
 namespace hymet {
 namespace {
@@ -38,7 +39,6 @@ constexpr auto foreign_formats = std::to_array<Foreign>({
     {"<?xml", "XML", convert},
     {"<!DOCTYPE", "a web page", convert},
     {"<html", "a web page", convert},
-    {"diamond ", "in a MICAPS layout", "Read it as plain columns with --skip and --columns."},
 });
 
 void refuse_foreign(const ByteSource& source, std::string_view head, const ReadOptions& options) {
@@ -89,6 +89,11 @@ ReadOptions::ReadOptions(const Options& options, const Limits& its_limits)
   if (columns == std::vector<std::string>{""}) columns.clear();
 }
 
+std::string as_list_item(std::string_view name) {
+  if (name.find_first_of(",\"") == std::string_view::npos) return std::string(name);
+  return fmt::format("\"{}\"", fmt::join(split(name, '"'), "\"\""));
+}
+
 bool starts_as_json(std::string_view head) {
   if (head.starts_with(byte_order_mark)) head.remove_prefix(byte_order_mark.size());
   head = trimmed(head);
@@ -106,7 +111,9 @@ std::unique_ptr<RecordReader> open_records(ByteSource source, const ReadOptions&
     head = source.read(0, head_bytes);
   }
   const std::size_t start = head.text().starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
-  if (starts_as_json(head.text())) return open_json(std::move(source), start, options.limits);
+  if (options.layout.empty() && starts_as_json(head.text()))
+    return open_json(source, start, options);
+  if (auto reader = open_layout(source, start, options)) return reader;
   return open_delimited(std::move(source), start, options);
 }
 

@@ -100,6 +100,7 @@ struct ReadOptions {
   std::vector<std::string> columns;
   std::string layout;   ///< Empty to go by content.
   std::string records;  ///< Where JSON has its records, as in `data.items`; empty to find them.
+  bool insists_on_records = true;  ///< Else JSON that lacks that path has them at its top.
   /// No more than this will be read, so a reader need not look further for its columns.
   std::uint64_t wanted_bytes = UINT64_MAX;
   Limits limits;
@@ -110,6 +111,9 @@ struct ReadOptions {
 
 /// Recognises the format by content. Throws Fault::bad_input for one that it cannot read.
 std::unique_ptr<RecordReader> open_records(ByteSource source, const ReadOptions& options);
+
+/// A name as an item of an option's list, in quotes if it needs them.
+std::string as_list_item(std::string_view name);
 
 /// Whether an input that starts like this is JSON.
 bool starts_as_json(std::string_view head);

@@ -28,6 +28,8 @@ constexpr auto specs = std::to_array<OptionSpec>({
     encoding_option,
     skip_option,
     columns_option,
+    layout_option,
+    records_option,
     {"decimal", "point|comma", "The decimal mark, where the files do not show it"},
     {"rename", "A=B", "Store column A as B"},
     {"drop", "A,...", "Leave columns out; * stands for any text"},

@@ -29,6 +29,8 @@ constexpr auto options_of_load = std::to_array<OptionSpec>({
     encoding_option,
     skip_option,
     columns_option,
+    layout_option,
+    records_option,
 });
 
 constexpr std::size_t max_dated_values = 500;

@@ -122,7 +122,7 @@ Sheet read_sheet(const StationFile& file, const Options& options, const Limits& 
   };
   const auto reader = open_records({file.name, std::string_view(file.bytes)}, reading);
   Sheet sheet{reader->header().names};
-  const bool is_text = reader->header().format.find("JSON") == std::string::npos;
+  const bool is_text = reader->header().format.ends_with("text");
   Records records;
   while (const auto piece = reader->next_piece(1U << 20)) {
     while (piece->read(records)) {

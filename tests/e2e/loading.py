@@ -1,5 +1,7 @@
 """Shorthands for the tests of `hymet load`, which all use the dataset `d`."""
 
+import json
+
 
 def load(hymet, content, *options, name="in.csv", dataset="d"):
     """Loads a file with this content, and returns the report."""
@@ -22,6 +24,14 @@ def refusal(hymet, content, *options, name="in.csv", status=1):
 def lines(hymet, *options):
     """The rows of a query, without its header."""
     return hymet("query", "d", *options).splitlines()[1:]
+
+
+def units(hymet):
+    """Of the elements that have one."""
+    answer = json.loads(hymet("query", "d", "--format", "json"))
+    return {
+        name: unit for name, unit in zip(answer["columns"], answer["units"], strict=True) if unit
+    }
 
 
 def daily(header, *rows):

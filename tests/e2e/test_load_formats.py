@@ -4,7 +4,7 @@ import gzip
 import re
 
 import pytest
-from loading import cells, daily, lines, load, refusal
+from loading import cells, daily, lines, load, refusal, units
 
 PLAIN = "station,time,TEM,note\n01027,2024-07-01,-1.5,雷雨\n57687,2024-07-02,1027.25,fog\n"
 RECORDS = [
@@ -23,6 +23,9 @@ SPELLINGS = {
     "padding": PLAIN.replace(",", " , "),
     "trailing separators": PLAIN.replace("\n", ",,\n"),
     "titles, comments and empty rows": "Daily values\n\n# by hand\n" + PLAIN + "\n,,,\n# end\n",
+    "a header in a comment": "# From the archive\n# station: an id\n# "
+    + PLAIN.replace("note\n", "note\n#\n"),
+    "DWD's end of row": PLAIN.replace("\n", ",eor\n"),
     "a row of units": PLAIN.replace("note\n", "note\n,,°C,\n"),
     "joined files": PLAIN.replace("57687", "station,time,TEM,note\n57687"),
     "thousands and a typographic minus": PLAIN.replace("-1.5", "\u22121.5").replace(
@@ -46,6 +49,25 @@ def test_another_encoding_is_asked_for_and_remembered(hymet, encoding):
     load(hymet, PLAIN.encode(encoding), "--encoding", encoding)
     load(hymet, PLAIN.replace("fog", "雾").encode(encoding))
     assert cells(hymet) == ["-1.5,雷雨", "1027.25,雾"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "SOURCE: KNMI\nHH = time (hour) / Date\n\n# STN,YYYYMMDD,   HH,   DD\n\n  260,20240701,    8,  230\n",
+        "#YY  MM DD hh mm STN DD\n#yr  mo dy hr mn id degT\n2024 07 01 08 00 260 230\n",
+        "STATIONS_ID;MESS_DATUM;  DD;eor\n   260;2024070108; 230;eor\n",
+        "station,valid,DD\n260,2024-07-01 08:00,230\n",
+    ],
+)
+def test_the_services_own_headers_need_no_options(hymet, content):
+    load(hymet, content, "--tz", "UTC")
+    assert lines(hymet) == ["260,2024-07-01T08:00:00Z,230"]
+
+
+def test_a_row_of_units_gives_units_and_a_row_of_translations_does_not(hymet):
+    load(hymet, "station,time,t,flow,TEM,note\n站号,时间,(°F),m3/s,,备注\nA,2024-01-01,1,2,3,fog\n")
+    assert units(hymet) == {"t": "°F", "flow": "m3/s", "TEM": "°C"}
 
 
 def test_standard_input_is_read(hymet):
@@ -103,7 +125,7 @@ def test_one_bad_file_keeps_the_others_out(hymet):
         (gzip.compress(PLAIN.encode(), mtime=0), "gzip"),
         (f"[{RECORDS[0]},", "cut off"),
         (f'{RECORDS[0]}\n{{"station" "A"}}', "line 2"),
-        ('[{"station": "A", "time": "2024-01-01", "v": {"a": 1}}]', "'v' is nested"),
+        ("station,time,a,b\nA,2024-01-01,1,2\nA,2024-01-02,1", "line 3: the file is cut off"),
         ('[{"station": "A", "time": "2024-01-01", "v": 1, "v": 2}]', "'v' twice"),
         ('{"columns":["station","time","a","b"],"rows":[["A","2024-01-01",1]]}', "fewer values"),
         ('station,time,v\nA,2024-01-01,"1,234"\n', "--decimal"),

@@ -11,7 +11,7 @@ PAGES = [
     "README.md",
     *(
         f"docs/{name}.md"
-        for name in ["corrections", "days-and-totals", "loading", "querying", "stations"]
+        for name in ["corrections", "days-and-totals", "layouts", "loading", "querying", "stations"]
     ),
 ]
 

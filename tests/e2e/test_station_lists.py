@@ -280,11 +280,7 @@ def test_minutes_after_a_point_are_noticed(hymet):
         ("stations.csv", "", {"纬度": "lat", "测站海拔": "height"}),
         ("station_list.csv", "", {"latitude": "lat", "elevation": "height"}),
         ("st2400_2016_origin.csv", "--degrees dm --valid-from 2016-01-01", {"alt": "height"}),
-        (
-            "sta2411_alt.txt",
-            "--skip 3 --columns station,lon,lat,height,value",
-            {"field 3": "lat", "field 4": "height"},
-        ),
+        ("sta2411_alt.txt", "", {"field 3": "lat", "field 4": "height"}),
         ("China_SURF_Station.csv", "--columns station,name", {}),
     ],
 )

@@ -35,6 +35,23 @@ void mark(const std::uint8_t* text, std::size_t words, const std::uint8_t* wante
   }
 }
 
+std::uint64_t mark_json(const std::uint8_t* text) {
+  const Bytes tag;
+  std::uint64_t marks = 0;
+  for (std::size_t at = 0; at < 64; at += hn::Lanes(tag)) {
+    const auto bytes = hn::LoadU(tag, text + at);
+    const auto braces = hn::Or(bytes, hn::Set(tag, '{' - '['));
+    const auto found =
+        hn::Or(hn::Or(hn::Eq(braces, hn::Set(tag, '{')), hn::Eq(braces, hn::Set(tag, '}'))),
+               hn::Or(hn::Or(hn::Eq(bytes, hn::Set(tag, '"')), hn::Eq(bytes, hn::Set(tag, '\\'))),
+                      hn::Eq(bytes, hn::Set(tag, '\n'))));
+    std::uint64_t bits = 0;
+    hn::StoreMaskBits(tag, found, reinterpret_cast<std::uint8_t*>(&bits));
+    marks |= bits << at;
+  }
+  return marks;
+}
+
 std::uint64_t count(const std::uint8_t* text, std::size_t size, std::uint8_t wanted) {
   const Bytes tag;
   std::uint64_t total = 0;
@@ -54,20 +71,23 @@ namespace {
 struct Kernels {
   decltype(&HWY_STATIC_DISPATCH(mark)) mark;
   decltype(&HWY_STATIC_DISPATCH(count)) count;
+  decltype(&HWY_STATIC_DISPATCH(mark_json)) mark_json;
 };
 
 Kernels best_kernels() {
 #if HWY_ARCH_X86
   if (__builtin_cpu_supports("aes") && __builtin_cpu_supports("pclmul")) {
 #if HWY_TARGETS & HWY_AVX2
-    if (__builtin_cpu_supports("x86-64-v3")) return {N_AVX2::mark, N_AVX2::count};
+    if (__builtin_cpu_supports("x86-64-v3"))
+      return {N_AVX2::mark, N_AVX2::count, N_AVX2::mark_json};
 #endif
 #if HWY_TARGETS & HWY_SSE4
-    if (__builtin_cpu_supports("x86-64-v2")) return {N_SSE4::mark, N_SSE4::count};
+    if (__builtin_cpu_supports("x86-64-v2"))
+      return {N_SSE4::mark, N_SSE4::count, N_SSE4::mark_json};
 #endif
   }
 #endif
-  return {HWY_STATIC_DISPATCH(mark), HWY_STATIC_DISPATCH(count)};
+  return {HWY_STATIC_DISPATCH(mark), HWY_STATIC_DISPATCH(count), HWY_STATIC_DISPATCH(mark_json)};
 }
 
 const std::uint8_t* unsigned_bytes(const char* text) {
@@ -82,6 +102,11 @@ std::vector<std::uint64_t> mark_bytes(std::string_view text, std::array<char, 4>
                       marks.data());
   marks.back() |= std::uint64_t{1} << (text.size() % 64);
   return marks;
+}
+
+std::uint64_t mark_json(const char* text) {
+  static const auto kernel = best_kernels().mark_json;
+  return kernel(unsigned_bytes(text));
 }
 
 std::uint64_t count_bytes(std::string_view text, char wanted) {

@@ -61,7 +61,7 @@ class DelimitedPiece final : public RecordPiece {
 
  private:
   /// Deals with a row that does not have a field for each column; returns whether to keep it.
-  bool repair(const Scanner::Row& row, std::span<std::string_view> fields, Records& out) const {
+  bool repair(const Scanner::Row& row, std::span<std::string_view> fields, Records& out) {
     if (row.kind == Scanner::Row::comment) ++out.comments;
     if (row.kind == Scanner::Row::broken) {
       out.bad.push_back({row.line, "a quoted field is not closed where the field ends",
@@ -78,6 +78,16 @@ class DelimitedPiece final : public RecordPiece {
                   : "Quote a value that holds the separator, and give every column a name."});
       return false;
     }
+    const bool is_short = row.count < fields.size();
+    if (is_short && !has_short_rows_ && scanner_->offset() > size_) {
+      out.bad.push_back(
+          {row.line,
+           fmt::format("the file is cut off: its last row has {} of {} fields, and no line end",
+                       row.count, fields.size()),
+           "Fetch it again. If it is whole, end its last line."});
+      return false;
+    }
+    has_short_rows_ |= is_short;
     std::ranges::fill(fields.subspan(std::min(row.count, fields.size())), blank_field);
     return true;
   }
@@ -87,6 +97,7 @@ class DelimitedPiece final : public RecordPiece {
   Window window_;
   std::uint64_t line_;
   std::optional<Scanner> scanner_;
+  bool has_short_rows_ = false;
 };
 
 class DelimitedReader final : public RecordReader {
@@ -94,12 +105,9 @@ class DelimitedReader final : public RecordReader {
   DelimitedReader(ByteSource source, std::uint64_t start, const ReadOptions& options)
       : source_(std::move(source)),
         shape_{.name = source_.name(), .line_bytes = options.limits.line_bytes},
-        offset_(start) {
-    const Window first = source_.read(start, head_bytes);
-    if (first.text().find('\n') == npos &&
-        first.text().substr(0, head_bytes - 1).find('\r') != npos) {
-      shape_.dialect.line_end = '\r';
-    }
+        offset_(start),
+        end_(source_.size()) {
+    shape_.dialect.line_end = line_end_of(source_.read(start, head_bytes).text());
     skip_lines(options.skip);
     const Window head = read_head();
     require_utf8(shape_.name, head.text(), line_);
@@ -117,10 +125,17 @@ class DelimitedReader final : public RecordReader {
     line_ = sniffed->data_line;
   }
 
+  DelimitedReader(ByteSource source, const RowRange& range, const Limits& limits)
+      : source_(std::move(source)),
+        shape_{source_.name(), range.dialect, range.width, limits.line_bytes},
+        offset_(range.start),
+        end_(range.end),
+        line_(range.line) {}
+
   const Header& header() const override { return header_; }
 
   std::unique_ptr<RecordPiece> next_piece(std::size_t bytes) override {
-    if (offset_ == source_.size()) return nullptr;
+    if (offset_ == end_) return nullptr;
     Window window = read_rows(bytes);
     const std::uint64_t line = line_;
     offset_ += window.text().size();
@@ -129,9 +144,7 @@ class DelimitedReader final : public RecordReader {
   }
 
  private:
-  bool reaches_end(const Window& window) const {
-    return offset_ + window.text().size() == source_.size();
-  }
+  bool reaches_end(const Window& window) const { return offset_ + window.text().size() == end_; }
 
   void skip_lines(std::uint64_t count) {
     while (line_ <= count && offset_ < source_.size()) {
@@ -162,7 +175,7 @@ class DelimitedReader final : public RecordReader {
 
   Window read_rows(std::size_t bytes) const {
     for (;; bytes *= 2) {
-      Window window = source_.read(offset_, bytes);
+      Window window = source_.read(offset_, std::min(bytes, end_ - offset_));
       if (reaches_end(window)) return window;
       std::size_t size = whole_rows(window.text(), shape_.dialect);
       if (size == 0 && bytes <= shape_.line_bytes) continue;
@@ -178,6 +191,7 @@ class DelimitedReader final : public RecordReader {
   Shape shape_;
   Header header_;
   std::uint64_t offset_;
+  std::uint64_t end_;
   std::uint64_t line_ = 1;
 };
 
@@ -186,6 +200,11 @@ class DelimitedReader final : public RecordReader {
 std::unique_ptr<RecordReader> open_delimited(ByteSource source, std::uint64_t start,
                                              const ReadOptions& options) {
   return std::make_unique<DelimitedReader>(std::move(source), start, options);
+}
+
+std::unique_ptr<RecordReader> open_rows(ByteSource source, const RowRange& range,
+                                        const Limits& limits) {
+  return std::make_unique<DelimitedReader>(std::move(source), range, limits);
 }
 
 }  // namespace hymet

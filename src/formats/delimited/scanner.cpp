@@ -51,6 +51,10 @@ std::size_t line_start(std::string_view text, std::size_t from, std::size_t at, 
 
 }  // namespace
 
+char line_end_of(std::string_view head) {
+  return head.find('\n') == npos && head.find('\r') < head.size() - 1 ? '\r' : '\n';
+}
+
 std::size_t whole_rows(std::string_view text, Dialect dialect) {
   std::size_t row = 0;
   std::size_t at = 0;

@@ -21,6 +21,9 @@ struct Dialect {
   char line_end = '\n';
 };
 
+/// A carriage return if the start of a text has those alone, else a line feed.
+char line_end_of(std::string_view head);
+
 /// How many bytes at the start of `text` are whole rows, given that more text follows.
 std::size_t whole_rows(std::string_view text, Dialect dialect);
 

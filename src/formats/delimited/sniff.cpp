@@ -68,6 +68,7 @@ struct Merit {
   bool has_expected_name = false;
   bool fits_rows = false;
   bool is_not_spaced = false;
+  bool is_not_comment = true;
   bool is_all_names = false;
   std::size_t width = 0;
 
@@ -97,11 +98,68 @@ std::optional<Choice> choose_header(std::span<const SampleRow> rows, char separa
     if (fits && !expected && values > 0) data_has_begun = true;
     if (data_has_begun && best && best->merit.has_expected_name) break;
     if (!expected && (data_has_begun || !fits || values > 0)) continue;
-    const Merit merit{expected, fits, separator != ' ', values == 0, expected ? fields.size() : 0};
+    const Merit merit{expected, fits,        separator != ' ',
+                      true,     values == 0, expected ? fields.size() : 0};
     if (!best || merit > best->merit) best = {merit, i};
   }
   if (best) best->merit.width = rows[best->row].fields.size();
   return best;
+}
+
+/// A header that is written as a comment, as KNMI and NDBC do. It is in the comments just above a
+/// row of data, has as many fields as that row, and names a station or a time.
+std::optional<SampleRow> commented_header(std::string_view head, std::uint64_t line,
+                                          Dialect dialect, std::span<const SampleRow> rows,
+                                          const ReadOptions& options) {
+  const auto data = std::ranges::find_if(rows, [](const SampleRow& row) {
+    return row.count > 1 && std::ranges::any_of(row.fields, is_value) &&
+           2 * std::ranges::count_if(row.fields, is_value) + std::ranges::count(row.fields, "") >=
+               std::ssize(row.fields);
+  });
+  if (data == rows.end()) return std::nullopt;
+  const std::uint64_t above = data == rows.begin() ? 0 : std::prev(data)->line;
+  std::optional<SampleRow> found;
+  for (const std::string_view text : split(head, dialect.line_end)) {
+    if (line == data->line) break;
+    if (line++ <= above || !text.starts_with('#')) continue;
+    std::vector<std::string> names = fields_of(text.substr(1), dialect.separator);
+    // NDBC's units follow its names, and its first unit is `yr`.
+    if (found && found->line + 2 == line) continue;
+    if (names.size() < data->fields.size() || names.size() > data->count ||
+        std::ranges::any_of(names, is_value) ||
+        std::ranges::none_of(names, options.is_expected_name))
+      continue;
+    const std::size_t end = text.data() + text.size() + 1 - head.data();
+    found = {line - 1, names.size(), std::move(names), end, line};
+  }
+  return found;
+}
+
+/// Whether a field is a unit, such as `°C`, `(m/s)` or `W/m^2`.
+bool is_unit(std::string_view field) {
+  constexpr std::string_view units =
+      " % ° °c °f ℃ c f k degc degf deg degree degrees mm cm m km ft in inch hpa kpa pa mb mbar s "
+      "sec min h hr d "
+      "kt kn knots mph m2 m^2 m² m3 m^3 m³ ft3 cfs w j mj kg g mg l v 度 毫米 厘米 米 秒 百帕 "
+      "立方米 ";
+  return std::ranges::all_of(split(field, '/'), [&](std::string_view part) {
+    return units.find(' ' + lower_case(part) + ' ') != std::string_view::npos;
+  });
+}
+
+/// The units in a row that has no values; none if it is not such a row.
+std::vector<std::string> units_in(const SampleRow& row, std::size_t width) {
+  if (std::ranges::any_of(row.fields,
+                          [](auto& field) { return !field.empty() && is_digit(field[0]); }))
+    return {};
+  std::vector<std::string> units(width);
+  for (std::size_t i = 0; i < std::min(width, row.fields.size()); ++i) {
+    std::string_view field = row.fields[i];
+    if (field.size() > 2 && (field[0] == '(' || field[0] == '['))
+      field = field.substr(1, field.size() - 2);
+    if (is_unit(field)) units[i] = field;
+  }
+  return std::ranges::all_of(units, &std::string::empty) ? std::vector<std::string>() : units;
 }
 
 bool same_names(std::span<const std::string> a, std::span<const std::string> b) {
@@ -124,13 +182,21 @@ std::optional<Sniffed> sniff(std::string_view head, char line_end, std::uint64_t
   Merit best;
   for (const auto& [separator, format] : separators) {
     const Dialect dialect{separator, line_end};
-    const std::vector<SampleRow> rows = sample_rows(head, dialect, line);
+    std::vector<SampleRow> rows = sample_rows(head, dialect, line);
     if (rows.empty() && !named) {
       // Under the wrong separator, every row of quoted fields is broken.
       if (head.find('"') != std::string_view::npos) continue;
       return Sniffed{dialect, {std::string(format)}, head.size(), line};
     }
-    const auto choice = named ? fit_names(rows, options) : choose_header(rows, separator, options);
+    auto choice = named ? fit_names(rows, options) : choose_header(rows, separator, options);
+    if (!named && !(choice && choice->merit.has_expected_name && choice->merit.fits_rows)) {
+      if (auto header = commented_header(head, line, dialect, rows, options)) {
+        const auto place = std::ranges::upper_bound(rows, header->line, {}, &SampleRow::line);
+        choice = {{true, true, separator != ' ', false, true, header->count},
+                  static_cast<std::size_t>(place - rows.begin())};
+        rows.insert(place, std::move(*header));
+      }
+    }
     if (!choice || (found && choice->merit <= best)) continue;
     best = choice->merit;
     found = {dialect, {std::string(format), 0, options.columns}, 0, line};
@@ -144,11 +210,19 @@ std::optional<Sniffed> sniff(std::string_view head, char line_end, std::uint64_t
       found->data_line = row.end_line;
       first = choice->row + 1;
     }
+    if (first != 0 && first + 1 < rows.size())
+      header.units = units_in(rows[first], header.names.size());
+    if (!header.units.empty()) ++first;
     if (first < rows.size()) header.first_row = rows[first].fields;
     header.first_row.resize(header.names.size());
-    if (best.has_expected_name && best.fits_rows) break;
+    if (best.has_expected_name && best.fits_rows && best.is_not_comment) break;
   }
   return found;
+}
+
+std::vector<std::string> fields_of(std::string_view line, char separator) {
+  std::vector<SampleRow> rows = sample_rows(line, {separator}, 1);
+  return rows.empty() ? std::vector<std::string>() : std::move(rows[0].fields);
 }
 
 }  // namespace hymet

@@ -21,4 +21,7 @@ struct Sniffed {
 std::optional<Sniffed> sniff(std::string_view head, char line_end, std::uint64_t line,
                              const ReadOptions& options);
 
+/// The fields of one line, up to the last that is not empty; none if its quoting is broken.
+std::vector<std::string> fields_of(std::string_view line, char separator);
+
 }  // namespace hymet

@@ -14,19 +14,26 @@ namespace {
 constexpr std::string_view station_names =
     " station stationidc stationid stationsid stcd stationcode stationnumber stationno siteno "
     "siteid "
-    "sitecode stid staid stnid stn wmoid climateid gaugeid 区站号 站号 台站号 站码 测站编码 "
+    "sitecode stid staid stnid stn wmoid climateid climateidentifier gaugeid numposte "
+    "monitoringlocationid wigosstationidentifier wigosid 区站号 站号 台站号 站码 测站编码 "
     "站点编号 站点编码 "
     "站点代码 stationidd site gauge 站点 测站 站名 站点名称 stationname ";
 constexpr std::string_view instant_names =
     " datetime timestamp datetimeutc timeutc utctime obstime observationtime observedat validtime "
-    "tm "
+    "tm valid datetimelocal localtime localdate aaaammjjhh "
     "messdatum 日期时间 观测时间 资料时间 数据时间 ";
 constexpr std::string_view time_names = " time 时间 时刻 ";
-constexpr std::string_view date_names = " date obsdate datum 日期 ";
-constexpr std::array<std::string_view, 6> part_names{
-    " year yeardata yr yyyy 年 年份 ", " mon month mondata mnth mo 月 月份 ", " day daydata dy 日 ",
-    " hour hourdata hr 时 小时 时次 ", " minute min mindata 分 分钟 ",        " second sec 秒 "};
+constexpr std::string_view date_names = " date obsdate yyyymmdd aaaammjj datum 日期 ";
+constexpr std::array<std::string_view, 6> part_names{" year yeardata yr yyyy 年 年份 ",
+                                                     " mon month mondata mnth mo 月 月份 ",
+                                                     " day daydata dy 日 ",
+                                                     " hour hourdata hr hh 时 小时 时次 ",
+                                                     " minute min mindata 分 分钟 ",
+                                                     " second sec 秒 "};
 constexpr std::size_t hour_part = 3;
+/// These tell only by their order: `mm` is two things, and `dd` elsewhere the wind's direction.
+constexpr std::array<std::string_view, 5> short_part_names{" yy yyyy yr year ", " mm ", " dd ",
+                                                           " hh hr ", " mm mi mn "};
 
 /// The name as the lists have it, with a space at either end.
 std::string listed_form(std::string_view name) {
@@ -73,14 +80,26 @@ void add_parts(std::vector<std::size_t>& columns, std::span<const std::string> f
   }
 }
 
-}  // namespace
-
-std::optional<std::size_t> find_station_column(std::span<const std::string> names) {
-  return find_listed(listed_forms(names), station_names);
+std::vector<std::size_t> find_short_parts(std::span<const std::string> forms) {
+  std::vector<std::size_t> columns;
+  std::size_t column = find_listed(forms, short_part_names[0]).value_or(forms.size());
+  for (const std::string_view list : short_part_names) {
+    if (column == forms.size() || list.find(forms[column]) == std::string_view::npos) break;
+    columns.push_back(column++);
+  }
+  if (columns.size() < hour_part) columns.clear();
+  return columns;
 }
 
-std::vector<std::size_t> find_time_columns(std::span<const std::string> names,
-                                           std::span<const std::string> first_row) {
+/// The last parts of the names that nested JSON gets: `code` of `site.code`.
+std::vector<std::string> last_parts(std::span<const std::string> names) {
+  std::vector<std::string> parts;
+  for (const std::string& name : names) parts.push_back(name.substr(name.rfind('.') + 1));
+  return parts;
+}
+
+std::vector<std::size_t> find_times(std::span<const std::string> names,
+                                    std::span<const std::string> first_row) {
   const std::vector<std::string> forms = listed_forms(names);
   const auto time = find_listed(forms, time_names);
   if (time && !is_time_of_day(first_row[*time])) return {*time};
@@ -93,6 +112,9 @@ std::vector<std::size_t> find_time_columns(std::span<const std::string> names,
     if (first_row[*date].find(':') != std::string::npos) return columns;
   } else {
     add_parts(columns, forms, 0);
+    if (columns.size() < hour_part) {
+      if (auto parts = find_short_parts(forms); !parts.empty()) columns = std::move(parts);
+    }
     if (columns.size() > hour_part) return columns;
     if (columns.size() < hour_part) {
       if (time) return {*time};
@@ -108,6 +130,19 @@ std::vector<std::size_t> find_time_columns(std::span<const std::string> names,
     add_parts(columns, forms, hour_part);
   }
   return columns;
+}
+
+}  // namespace
+
+std::optional<std::size_t> find_station_column(std::span<const std::string> names) {
+  const auto column = find_listed(listed_forms(names), station_names);
+  return column ? column : find_listed(listed_forms(last_parts(names)), station_names);
+}
+
+std::vector<std::size_t> find_time_columns(std::span<const std::string> names,
+                                           std::span<const std::string> first_row) {
+  const std::vector<std::size_t> columns = find_times(names, first_row);
+  return columns.empty() ? find_times(last_parts(names), first_row) : columns;
 }
 
 std::optional<std::size_t> find_rank_column(std::span<const std::string> names,
@@ -133,9 +168,9 @@ std::optional<Micros> offset_in_name(std::string_view name) {
 
 bool names_station_or_time(std::string_view name) {
   const std::string form = listed_form(name);
-  return std::ranges::any_of(
-      std::array{station_names, instant_names, time_names, date_names, part_names[0]},
-      [&](auto list) { return list.find(form) != std::string_view::npos; });
+  return std::ranges::any_of(std::array{station_names, instant_names, time_names, date_names,
+                                        part_names[0], short_part_names[0]},
+                             [&](auto list) { return list.find(form) != std::string_view::npos; });
 }
 
 }  // namespace hymet

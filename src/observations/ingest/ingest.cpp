@@ -91,6 +91,11 @@ class Decider {
           layout_entry() != nullptr ? "is " + layout.header.format : "looks like an export");
     }
     std::ranges::move(reading_.notes, std::back_inserter(result_.decisions));
+    if (layout_entry() != nullptr && !job_.options.has("layout") && !job_.options.flag("dry-run"))
+      say("Read {} as {}.", layout.name, layout.header.format);
+    if (!layout.unused_envelope.empty())
+      say("Left out what stands around the records: {}.",
+          in_quotes(fmt::format("{}", fmt::join(layout.unused_envelope, ", "))));
     if (!recognised_.empty()) say("Recognised:{}", command_words(recognised_));
     if (layout.rank != Rank::unmarked && !job_.options.has("correction")) {
       say("The name {} marks it as correction {}.", layout.name, format_rank(layout.rank));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "catalog/station_attribute.hpp"
 #include "formats/written_time.hpp"
 #include "observations/ingest/column_names.hpp"
 #include "observations/ingest/file_names.hpp"
@@ -91,7 +92,8 @@ class LayoutBuilder {
   }
 
   void find_station() {
-    const auto customary = find_station_column(names_);
+    auto customary = find_station_column(own_names());
+    if (!customary && !settings_.is_given("station")) customary = find_station_column(names_);
     const auto named = columns_named("station-column");
     const auto fixed = settings_.text("station");
     if (fixed && settings_.is_given("station")) {
@@ -110,7 +112,10 @@ class LayoutBuilder {
       refuse_without("station",
                      "Name it with --station-column, or give the one station with --station ID.");
     }
-    if (layout_.station_column) taken_[*layout_.station_column] = true;
+    if (!layout_.station_column) return;
+    taken_[*layout_.station_column] = true;
+    layout_.has_cma_numbers = settings_.implied().text("layout") == "micaps" ||
+                              lower_case(names_[*layout_.station_column]) == "station_id_d";
   }
 
   void find_time() {
@@ -130,6 +135,7 @@ class LayoutBuilder {
       layout_.time = *name_parts_.time;
       return;
     }
+    if (columns.empty()) columns = find_time_columns(own_names(), layout_.header.first_row);
     if (columns.empty()) columns = find_time_columns(names_, layout_.header.first_row);
     if (columns.empty()) {
       refuse_without(
@@ -206,7 +212,8 @@ class LayoutBuilder {
         }
         place = definition_.elements.size();
         Element& element = definition_.elements.emplace_back(known_element(name));
-        if (!layout_.header.units.empty()) element.unit = layout_.header.units[column];
+        const std::vector<std::string>& units = layout_.header.units;
+        if (!units.empty() && !units[column].empty()) element.unit = units[column];
         known.add(name, *place);
       }
       add_element(column, *place);
@@ -226,6 +233,10 @@ class LayoutBuilder {
   }
 
  private:
+  std::span<const std::string> own_names() const {
+    return std::span(names_).first(names_.size() - layout_.header.envelope_columns);
+  }
+
   /// The columns that an option names; none if it is only remembered, and does not fit.
   std::vector<std::size_t> columns_named(std::string_view option) const {
     std::vector<std::size_t> columns;
@@ -278,10 +289,17 @@ class LayoutBuilder {
     return true;
   }
 
-  /// Gives a name to a column that cannot keep its own; returns false for a column of row numbers.
+  /// Gives a name to a column that cannot keep its own; returns false for one that is no element.
   bool name_element(std::size_t column) {
     std::string& name = names_[column];
     const std::string& first = layout_.header.first_row[column];
+    if (column >= own_names().size()) {
+      const auto attribute = attribute_named(name);
+      if (attribute && is_numeric(*attribute)) return true;
+      layout_.unused_envelope.push_back(name);
+      return false;
+    }
+    if (name == "eor" && first == "eor") return false;  // how DWD ends every row
     if (name.empty() && column == 0 && (first.empty() || parse_count(first))) {
       leave_out(column);
       return false;
@@ -333,11 +351,6 @@ class LayoutBuilder {
   NameParts name_parts_;
   std::unordered_map<std::size_t, std::size_t> companions_;
 };
-
-std::string as_list_item(std::string_view name) {
-  if (name.find_first_of(",\"") == std::string_view::npos) return std::string(name);
-  return fmt::format("\"{}\"", fmt::join(split(name, '"'), "\"\""));
-}
 
 }  // namespace
 

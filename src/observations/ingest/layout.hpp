@@ -37,6 +37,8 @@ struct Layout {
 
   std::optional<std::size_t> station_column;
   std::string station;  ///< Of every row, where there is no column.
+  /// Its ids may be CMA's with their letter as a number: 805444 for P5444.
+  bool has_cma_numbers = false;
   std::vector<std::size_t> time_columns;
   WrittenTime time;  ///< Likewise.
   std::string time_format;
@@ -50,7 +52,8 @@ struct Layout {
   std::optional<std::size_t> rank_column;
   std::vector<KeyColumn> keys;
   std::vector<ElementColumn> elements;  ///< In order of id.
-  std::vector<std::string> left_out;    ///< Columns that are not stored, though nobody said so.
+  std::vector<std::string> unused_envelope;
+  std::vector<std::string> left_out;  ///< Columns that are not stored, though nobody said so.
 
   /// The options that say outright what was recognised.
   std::vector<Options::Entry> recognised_options() const;

@@ -145,6 +145,7 @@ class Pass {
     layout.source = static_cast<std::uint32_t>(load.sources.size());
     load.sources.push_back({input.name, std::move(fingerprint)});
     if (!layout_ || load.definition.elements.size() > known) reading_.stations->recognise();
+    if (layout.has_cma_numbers) reading_.stations->expect_cma_numbers();
     reading_.written_names.insert(layout.header.names.begin(), layout.header.names.end());
     layout_ = std::make_shared<const Layout>(std::move(layout));
     reader_ = std::move(reader);
@@ -156,6 +157,7 @@ class Pass {
   ReadOptions read_options(const Settings& settings) const {
     ReadOptions options(settings.options(), job_.limits);
     options.scratch = job_.scratch;
+    options.insists_on_records = settings.is_given("records");
     if (is_sample_) options.wanted_bytes = sample_bytes;
     if (!settings.is_given("layout")) options.layout.clear();
     std::vector<std::string> named = settings.list("time-column");

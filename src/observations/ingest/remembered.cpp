@@ -31,8 +31,8 @@ bool starts_as_export(std::string_view head) {
 bool shows_other_files(const Options::Entry& entry) {
   return entry != Options::Entry("station-column", "station") &&
          entry != Options::Entry("time-column", "time") &&
-         is_among(entry.first,
-                  {"station", "station-column", "time-column", "name-pattern", "skip", "columns"});
+         is_among(entry.first, {"station", "station-column", "time-column", "name-pattern", "skip",
+                                "columns", "records", "layout"});
 }
 
 /// Null unless the input is a table in UTF-8, as an export is.
@@ -138,7 +138,7 @@ SuitedOptions options_suiting(const Table& table, const Dataset& dataset, const 
     const auto reader = try_open(source, limits);
     if (reader && is_as_exported(reader->header())) erase_options(entries, {"encoding", "decimal"});
     is_export = std::ranges::any_of(entries, shows_other_files) ||
-                (reader && !reader->header().units.empty());
+                (reader && reader->header().format == "JSON" && !reader->header().units.empty());
     suited.has_doubtful_zone = is_export && !given.has("input-tz");
     if (!is_export && reader)
       suited.doubt = scale_doubt(table, dataset, source, *reader, Settings(given, entries));

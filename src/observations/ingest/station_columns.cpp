@@ -80,6 +80,14 @@ class NextCell final : public RunVisitor {
   bool done_ = false;
 };
 
+/// CMA's numeric ids give a regional station's letter as its ASCII code.
+std::optional<std::string> lettered_id(std::string_view id) {
+  const auto number = id.size() == 6 ? parse_count(id) : std::nullopt;
+  const std::uint64_t letter = number.value_or(0) / 10'000;
+  if (letter < 'A' || letter > 'Z') return std::nullopt;
+  return static_cast<char>(letter) + std::string(id.substr(2));
+}
+
 Axis axis_of(Attribute attribute) {
   if (attribute == Attribute::latitude) return Axis::latitude;
   if (attribute == Attribute::longitude) return Axis::longitude;
@@ -102,6 +110,17 @@ StationColumns::StationColumns(Load& load, const Stations& stations)
 // alias. Otherwise a correction would miss the row that it corrects.
 StationNumber StationColumns::station(std::string_view name) const {
   const Station* known = directory_->find(name);
+  if (const auto lettered =
+          known == nullptr && has_cma_numbers_ ? lettered_id(name) : std::nullopt) {
+    const auto is_stored = [&](std::string_view id) {
+      return load_.base() && load_.base()->stations->find(id);
+    };
+    if (!is_stored(name)) known = directory_->find(*lettered);
+    const bool is_lettered = known != nullptr || (!is_stored(name) && is_stored(*lettered));
+    const std::scoped_lock lock(mutex_);
+    new_aliases_.emplace(is_lettered ? *lettered : name, is_lettered ? name : *lettered);
+    if (known == nullptr && is_lettered) return load_.station(*lettered);
+  }
   if (known == nullptr) return load_.station(name);
   const auto kept = load_.base() ? kept_name(*load_.base()->stations, *known) : std::nullopt;
   const StationNumber number = kept ? *kept : load_.station(known->id);
@@ -276,11 +295,17 @@ void StationColumns::finish(const Table& table) {
                                                         std::move(track.sightings));
     }
   }
+  for (const auto& entry : new_aliases_) by_station[entry.first];
   if (by_station.empty()) return;
-  load_.edit_stations = [by_station = std::move(by_station)](CatalogEdit& edit) {
+  load_.edit_stations = [by_station = std::move(by_station),
+                         aliases = std::move(new_aliases_)](CatalogEdit& edit) {
     for (const auto& [id, seen] : by_station) {
       StationRecord record = find_record(edit, id).value_or(StationRecord(id));
       for (const auto& [attribute, sightings] : seen) record.timeline(attribute).observe(sightings);
+      if (const auto alias = aliases.find(id); alias != aliases.end() &&
+                                               !by_station.contains(alias->second) &&
+                                               !find_record(edit, alias->second))
+        record.add_alias(alias->second);
       put_record(edit, record);
     }
   };

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string_view>
@@ -26,6 +28,9 @@ class StationColumns {
   /// The load's number for a station written by its id or any alias. Safe from any thread, but
   /// takes a lock: cache it.
   StationNumber station(std::string_view name) const;
+
+  /// From now on, an id such as 805444 is another name of P5444. Safe from any thread.
+  void expect_cma_numbers() { has_cma_numbers_ = true; }
 
   /// Finds the station columns among the load's elements, and sets their Element::axis. It must
   /// not run during a gather().
@@ -61,7 +66,9 @@ class StationColumns {
   Load& load_;
   std::shared_ptr<const StationDirectory> directory_;
   std::vector<Recognised> recognised_;
-  mutable std::mutex mutex_;  // guards the two below
+  std::atomic<bool> has_cma_numbers_ = false;
+  mutable std::mutex mutex_;                                // guards the three below
+  mutable std::map<std::string, std::string> new_aliases_;  ///< By id.
   std::array<std::unordered_map<StationNumber, Track>, all_attributes.size()> tracks_;
   /// The stations met so far that have had more than one period.
   mutable std::unordered_map<StationNumber, const Station*> changed_stations_;
