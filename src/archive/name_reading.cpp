@@ -154,6 +154,30 @@ std::optional<NameReading> read_monthly_name(std::string_view name) {
   return NameReading{month, std::string(1, name[0]), std::string(name.substr(1, 5))};
 }
 
+/// Two digits are a year only where a known convention says so, and mean 1970 to 2069.
+std::optional<Micros> read_short_stamp(std::string_view digits) {
+  return read_stamp_digits(fmt::format("{}{}", digits < "70" ? 20 : 19, digits));
+}
+
+/// MICAPS's `yyMMddhh.fff`, in Beijing time, with the lead time as its extension.
+std::optional<Micros> read_micaps_name(std::string_view name) {
+  constexpr std::string_view shape = "99999999.999";
+  if (name.size() != shape.size() || !starts_like(name, shape)) return std::nullopt;
+  const auto time = read_short_stamp(name.substr(0, 8));
+  return time ? std::optional(*time - 8 * micros_per_hour) : std::nullopt;
+}
+
+/// DWD's radar products: `raa01-rw_10000-yyMMddhhmm-dwd---bin` and `DE1200_RVyyMMddhhmm`.
+std::optional<Micros> read_dwd_name(std::string_view name) {
+  std::string_view stamp;
+  if (name.starts_with("DE1200_") && starts_like(name.substr(7), "AA9")) stamp = name.substr(9);
+  if (const auto parts = split(name, '-'); name.starts_with("raa0") && parts.size() > 2) {
+    stamp = parts[2];
+  }
+  stamp = leading_digits(stamp);
+  return stamp.size() == 10 ? read_short_stamp(stamp) : std::nullopt;
+}
+
 }  // namespace
 
 NameReading read_name(std::string_view name) {
@@ -163,6 +187,8 @@ NameReading read_name(std::string_view name) {
   if (auto reading = read_wmo_name(name, parts)) return *reading;
   if (auto reading = read_service_product_name(parts)) return *reading;
   if (auto reading = read_monthly_name(name)) return *reading;
+  if (const auto time = read_micaps_name(name)) return {time};
+  if (const auto time = read_dwd_name(name)) return {time};
   if (parts.size() >= 3 && parts[0] == "WIGOS" && parts[1].size() <= longest_wigos_id) {
     const std::string_view rest(parts[2].begin(), name.end());
     return {first_time_in(rest), "WIGOS", std::string(parts[1]), "WIGOS"};

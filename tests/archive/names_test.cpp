@@ -42,6 +42,14 @@ TEST(FileNames, ARunOrBulletinBeforeNewYearKeepsItsYear) {
   EXPECT_EQ(said_by("A_SMCI01BABJ010000_C_EDZW_20241231235800.txt"), "2025-01-01T00:00:00Z SMCI01");
 }
 
+TEST(FileNames, TwoDigitsAreAYearOnlyInKnownConventions) {
+  EXPECT_EQ(said_by("24070108.024"), "2024-07-01T00:00:00Z");
+  EXPECT_EQ(said_by("20240701.000"), "2024-07-01T00:00:00Z");
+  EXPECT_EQ(said_by("raa01-rw_10000-2007010550-dwd---bin"), "2020-07-01T05:50:00Z");
+  EXPECT_EQ(said_by("DE1200_RV2407010830_005"), "2024-07-01T08:30:00Z");
+  EXPECT_EQ(said_by("order-2407010830.pdf"), "no time");
+}
+
 TEST(FileNames, OtherNamesGiveTheirFirstPlainDate) {
   for (const char* name : {"r202407010830.png", "r_20240701_0830", "r 2024-07-01 08.30.00.png",
                            "2024_07_01-08-30", "7_20240701T083000Z_20240702"}) {

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import subprocess
+from datetime import UTC, datetime
 
 import pytest
 
@@ -41,14 +42,39 @@ def test_files_of_every_size_come_back_byte_for_byte(hymet):
     assert tree(hymet.folder / "out" / "in") == tree(hymet.folder / "in")
 
 
-def test_the_real_files_come_back_with_their_formats(hymet, corpus):
-    hymet("files", "add", corpus / "files", corpus / "bufr")
+REAL_FILES = {  # by the start of the name: the format, and the data time if the name has one
+    "15021208.000": ("micaps", "2015-02-12T00:00"),
+    "20130429043000": ("hdf5", "2013-04-29T04:30"),
+    "A058237": ("a11", None),
+    "A_SMRO01": ("txt", "2023-01-17T12:00"),
+    "DE1200_RV": ("bzip2", "2022-10-18T07:00"),
+    "FY2E": ("awx", "2017-01-26T01:30"),
+    "SURF_CHN": ("txt", None),
+    "Z_NAFP": ("grib2", "2023-12-07T00:00"),
+    "basin_mask": ("netcdf", None),
+    "raa00-dx": ("gzip", "2008-06-02T16:55"),
+    "regular_ll_msl": ("grib2", None),
+    "regular_ll_sfc": ("grib", None),
+    "rr111308": ("micaps", None),
+    "sc_example": ("xml", None),
+    "sudiluo": ("dat", "2015-08-07T00:00"),
+    "tiny": ("netcdf", None),
+    "三峡": ("png", None),
+}
+
+
+@pytest.mark.parametrize("words", [["files", "add"], ["watch", "--once"]])
+def test_the_real_files_come_back_with_their_formats_and_times(hymet, corpus, words):
+    hymet.write("store/hymet.toml", '[watch]\nsettle = "0s"')
+    hymet(*words, corpus / "files", corpus / "bufr")
     hymet("files", "export", "out")
     assert tree(hymet.folder / "out" / "files") == tree(corpus / "files")
-    formats = {row["name"]: row["format"] for row in hymet.rows("files", "ls")}
-    assert {kind for name, kind in formats.items() if name.startswith("bufr/")} == {"bufr"}
-    assert formats["files/basin_mask.nc"] == formats["files/tiny.nc"] == "netcdf"
-    assert formats["files/15021208.000"] == "micaps"
+    assert {row["format"] for row in hymet.rows("files", "ls", "--name", "bufr/*")} == {"bufr"}
+    for row in hymet.rows("files", "ls", "--name", "files/*"):
+        path = corpus / row["name"]
+        [(kind, time)] = [REAL_FILES[key] for key in REAL_FILES if path.name.startswith(key)]
+        modified = f"{datetime.fromtimestamp(path.stat().st_mtime_ns // 10**9, UTC):%FT%T}"
+        assert (row["format"], row["time"][:19]) == (kind, f"{time}:00" if time else modified), path
 
 
 def test_two_folders_may_each_hold_a_file_of_one_name(hymet):
