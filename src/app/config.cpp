@@ -8,6 +8,7 @@
 #include "app/parts.hpp"
 #include "core/text.hpp"
 #include "service/freshness.hpp"
+#include "service/standing_load.hpp"
 
 namespace hymet {
 namespace {
@@ -36,8 +37,36 @@ constexpr auto limit_keys = std::to_array<std::pair<std::string_view, std::uint6
 });
 static_assert(limit_keys.size() * sizeof(std::uint64_t) == sizeof(Limits), "a limit has no key");
 
+void read_load(const ConfigSection& section, Rule& rule) {
+  std::vector<OptionSpec> specs = standing_load_options();
+  specs.push_back({"dataset", "NAME", ""});
+  const Options options = section.options(specs, [](const Options& so_far) {
+    if (const auto dataset = so_far.text("dataset")) check_dataset_name(*dataset);
+    check_load_options(so_far);
+  });
+  section.require("dataset", R"("surface")");
+  rule.dataset = options.required("dataset");
+  rule.load_options = options.entries();
+  rule.load_options.pop_back();
+}
+
+void read_afterwards(const ConfigSection& section, Rule& rule) {
+  const Keys names{"keep", "move", "remove"};
+  const std::string after = section.text("after").value_or("keep");
+  const auto found = std::ranges::find(names, after);
+  if (found == names.end())
+    section.refuse("after", "unknown value of after", suggest(after, names));
+  rule.after = static_cast<Afterwards>(found - names.begin());
+  if (section.has("move_to") && rule.after != Afterwards::move) {
+    section.refuse("move_to", "move_to is given, but the files are not moved",
+                   R"(Add after = "move".)");
+  }
+  rule.move_to = section.text("move_to").value_or(rule.move_to);
+}
+
 Rule read_rule(const ConfigSection& section) {
-  section.only({"match", "code", "folder", "pack", "codec"}).require("match", R"("*.png")");
+  section.only({"match", "code", "folder", "pack", "codec", "load", "after", "move_to"})
+      .require("match", R"("*.png")");
   const auto check = [&](std::string_view key, std::string_view fault) {
     if (!fault.empty()) section.refuse(key, fmt::format("this {} cannot be used: {}", key, fault));
   };
@@ -59,7 +88,21 @@ Rule read_rule(const ConfigSection& section) {
                      suggest(*codec, Keys(avro_codec_names.begin(), avro_codec_names.end())));
     }
   }
+  if (const auto load = section.section("load")) read_load(*load, rule);
+  read_afterwards(section, rule);
   return rule;
+}
+
+WatchConfig read_watch(const ConfigSection& section) {
+  section.only({"folders", "ignore", "notify", "quiet", "settle", "rescan"});
+  WatchConfig watch{section.texts("folders")};
+  if (section.has("ignore")) watch.ignore = section.texts("ignore");
+  for (std::string& glob : watch.ignore) glob = lower_case(glob);
+  watch.notify = section.flag("notify").value_or(watch.notify);
+  watch.quiet = section.duration("quiet").value_or(watch.quiet);
+  watch.settle = section.duration("settle").value_or(watch.settle);
+  watch.rescan = section.duration("rescan").value_or(watch.rescan);
+  return watch;
 }
 
 Limits read_limits(const ConfigSection& section) {
@@ -123,12 +166,14 @@ Config read_config(const std::filesystem::path& path) {
   std::error_code ignored;
   if (!exists(symlink_status(path, ignored))) return config;
   const ConfigSection root = ConfigSection::read(path);
-  root.only({"rule", "limits", "server", "cache", "redis", "source", "proxy", "model", "cluster"});
+  root.only({"rule", "limits", "server", "cache", "redis", "source", "proxy", "model", "cluster",
+             "watch"});
   for (const auto& rule : root.sections("rule")) config.rules.push_back(read_rule(rule));
   if (const auto limits = root.section("limits")) config.limits = read_limits(*limits);
   if (const auto server = root.section("server"))
     config.hosts = server->only({"hosts"}).texts("hosts");
   if (const auto cache = root.section("cache")) config.cache = read_cache(*cache);
+  if (const auto watch = root.section("watch")) config.watch = read_watch(*watch);
   if (const auto cluster = root.section("cluster")) config.cluster = read_cluster(*cluster);
   read_outside_parts(root, config);
   return config;

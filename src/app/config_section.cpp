@@ -49,6 +49,12 @@ std::string text_of(const toml::node& node, std::string_view key) {
   return text;
 }
 
+std::string option_value(const toml::node& node, std::string_view key) {
+  if (node.is_integer()) return std::to_string(node.as_integer()->get());
+  if (node.is_floating_point()) return fmt::format("{}", node.as_floating_point()->get());
+  return text_of(node, key);
+}
+
 }  // namespace
 
 struct ConfigSection::Table {
@@ -158,6 +164,37 @@ std::optional<bool> ConfigSection::flag(std::string_view key) const {
   const auto value = table_->own.at(key).value_exact<bool>();
   if (!value) refuse(key, fmt::format("{} needs true or false", key));
   return value;
+}
+
+Options ConfigSection::options(std::span<const OptionSpec> specs,
+                               void (*check)(const Options&)) const {
+  Keys keys;
+  for (const OptionSpec& spec : specs) std::ranges::replace(keys.emplace_back(spec.name), '-', '_');
+  only(keys);
+  Options options;
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    const std::string& key = keys[i];
+    if (!has(key)) continue;
+    const std::string name(specs[i].name);
+    const toml::node& node = table_->own.at(key);
+    if (specs[i].value.empty()) {
+      if (*flag(key)) options.add(name, "");
+    } else if (const toml::array* items = node.as_array()) {
+      for (const toml::node& item : *items) options.add(name, option_value(item, key));
+    } else if (const toml::table* pairs = node.as_table()) {
+      for (const auto& [left, right] : *pairs) {
+        options.add(name, fmt::format("{}={}", left.str(), option_value(right, key)));
+      }
+    } else {
+      options.add(name, option_value(node, key));
+    }
+    try {
+      check(options);
+    } catch (const Error& error) {
+      refuse(key, fmt::format("this {} cannot be used: {}", key, error.what()), error.remedy());
+    }
+  }
+  return options;
 }
 
 void ConfigSection::refuse(std::string_view key, std::string_view cause, std::string remedy) const {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "core/options.hpp"
 #include "core/time.hpp"
 
 namespace hymet {
@@ -46,6 +47,9 @@ class ConfigSection {
   std::optional<Micros> duration(std::string_view key) const;
   std::optional<std::uint64_t> count(std::string_view key, std::uint64_t least = 1) const;
   std::optional<bool> flag(std::string_view key) const;
+  /// The whole table as options, whose names have `_` for `-`. A list gives an option several
+  /// values, and so does a table, as `A=B`. `check` may throw an Error for values that it refuses.
+  Options options(std::span<const OptionSpec> specs, void (*check)(const Options&)) const;
 
   /// Names the key's line, or else the table's.
   [[noreturn]] void refuse(std::string_view key, std::string_view cause,

@@ -9,6 +9,7 @@
 #include "backends/sql/drivers.hpp"
 #include "core/error.hpp"
 #include "service/sources/pool.hpp"
+#include "service/sources/pull.hpp"
 #include "service/sources/sources.hpp"
 
 namespace hymet {
@@ -56,11 +57,12 @@ std::shared_ptr<SqlPool> open_pool(const SourceConfig& source, const Limits& lim
 }  // namespace
 
 SourceConfig read_source(const ConfigSection& section) {
-  section.only(
-      {"url", "sql", "max_age", "version_sql", "tags", "tz", "connections", "connect_timeout"});
+  section.only({"url", "sql", "max_age", "version_sql", "tags", "tz", "connections",
+                "connect_timeout", "pull"});
   section.require("url", R"("postgresql://reader@db/hydro")");
   section.require("sql", R"("select tm, rz from st_rsvr_r where stcd = :station")");
-  section.require("max_age", R"("60s")");
+  const auto pull = section.section("pull");
+  if (!pull) section.require("max_age", R"("60s")");
   const SqlDialect dialect = checked(section, "url", [](std::string_view text) {
     const DatabaseUrl url = parse_database_url(text);
     if (url.dialect == SqlDialect::mysql) check_mysql_options(url);
@@ -76,11 +78,13 @@ SourceConfig read_source(const ConfigSection& section) {
           .url = *section.text("url"),
           .sql = *section.text("sql"),
           .version_sql = section.text("version_sql"),
-          .max_age = *section.duration("max_age"),
+          .max_age = section.duration("max_age").value_or(0),
           .tags = section.texts("tags"),
           .tz = section.text("tz"),
           .connections = section.count("connections").value_or(8),
-          .connect_timeout = section.duration("connect_timeout").value_or(5 * micros_per_second)};
+          .connect_timeout = section.duration("connect_timeout").value_or(5 * micros_per_second),
+          .pull = pull ? pull->options(standing_pull_options(), check_pull_options).entries()
+                       : std::vector<Options::Entry>()};
 }
 
 std::shared_ptr<Sources> open_sources(const Store& store) {

@@ -61,6 +61,11 @@ bool is_within(const fs::path& path, const fs::path& folder) {
          folder.end();
 }
 
+Micros file_time(const timespec& time) {
+  const auto seconds = std::clamp<Micros>(time.tv_sec, -62'135'596'800, 253'402'300'799);
+  return seconds * micros_per_second + time.tv_nsec / 1000;
+}
+
 std::vector<WalkRoot> name_roots(std::span<const std::string> paths,
                                  const std::optional<std::string>& root,
                                  const std::function<void(const std::string&)>& on_failure) {
@@ -119,7 +124,7 @@ std::optional<FoundFile> FolderWalk::take_root(const WalkRoot& root) {
   std::error_code ignored;
   const fs::file_status status = fs::status(root.path, ignored);
   if (fs::is_directory(status)) {
-    enter(File::open(root.path, O_RDONLY | O_DIRECTORY), root.name);
+    if (wants(root.name)) enter(File::open(root.path, O_RDONLY | O_DIRECTORY), root.name);
     return std::nullopt;
   }
   if (!fs::is_regular_file(status)) {
@@ -142,7 +147,7 @@ std::optional<FoundFile> FolderWalk::take_entry() {
   std::string name = level.prefix + leaf;
   if (type == DT_REG) return FoundFile{level.folder, std::move(leaf), std::move(name)};
   if (type == DT_DIR) {
-    enter(open_in(*level.folder, leaf, O_RDONLY | O_DIRECTORY), name);
+    if (wants(name)) enter(open_in(*level.folder, leaf, O_RDONLY | O_DIRECTORY), name);
   } else {
     listener_.on_skip(fmt::format("{} is {}", in_quotes(level.folder->name() + '/' + leaf),
                                   type == DT_LNK ? "a link" : "not a regular file"));

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/file.hpp"
+#include "core/time.hpp"
 
 namespace hymet {
 
@@ -31,6 +32,9 @@ std::vector<WalkRoot> name_roots(std::span<const std::string> paths,
 /// Whether `path` is `folder` or lies below it, going by their spelling.
 bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
 
+/// A file's time, clamped to the years 1 to 9999, which can be written and asked for.
+Micros file_time(const timespec& time);
+
 struct FoundFile {
   std::shared_ptr<const File> folder;
   std::string leaf;  ///< Its name in that folder.
@@ -45,6 +49,8 @@ class FolderWalk {
   struct Listener {
     std::function<void(const std::string&)> on_skip;
     std::function<void(const std::string&)> on_failure;
+    /// If set, it is given each folder's name before the folder is opened, and may pass it over.
+    std::function<bool(const std::string&)> enters;
   };
 
   /// Nothing in `excluded`, the store's own folder, is ever opened.
@@ -63,6 +69,7 @@ class FolderWalk {
 
   std::optional<FoundFile> take_root(const WalkRoot& root);
   std::optional<FoundFile> take_entry();
+  bool wants(const std::string& name) const { return !listener_.enters || listener_.enters(name); }
   void enter(File folder, const std::string& name);
   static void read_entries(Level& level);
 

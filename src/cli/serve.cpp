@@ -4,6 +4,8 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -13,12 +15,27 @@
 #include "core/error.hpp"
 #include "http/api.hpp"
 #include "http/transport/server.hpp"
+#include "service/sources/pull.hpp"
 #include "service/upkeep.hpp"
+#include "service/watch/watch.hpp"
 
 namespace hymet::cli {
 namespace {
 
-/// A descriptor that SIGINT and SIGTERM make readable, instead of ending the process.
+/// The pulls that the configuration gives an interval.
+std::vector<Pull> standing_pulls(Store& store) {
+  std::vector<Pull> pulls;
+  for (const SourceConfig& source : store.config.sources) {
+    if (std::ranges::count(source.pull, "every", &Options::Entry::first) == 0) continue;
+    pulls.emplace_back(store, store.sources->require(source.name), Options(), Options(), "pull");
+  }
+  return pulls;
+}
+
+void run_serve(Invocation& call) { serve(call.store(Opening::create), call.options); }
+
+}  // namespace
+
 File catch_stop_signals() {
   sigset_t signals;
   sigemptyset(&signals);
@@ -30,7 +47,6 @@ File catch_stop_signals() {
   return {descriptor, "signals"};
 }
 
-/// The usual soft limit, 1,024, is below the limit on connections.
 void allow_all_descriptors() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
@@ -38,13 +54,16 @@ void allow_all_descriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void run_serve(Invocation& call) { serve(call.store(Opening::create), call.options); }
-
-}  // namespace
+void await_signal(const File& signals) {
+  std::array<char, sizeof(signalfd_siginfo)> signal{};
+  signals.read(signal);
+}
 
 void serve(Store& store, const Options& options,
            const std::function<void(const std::string& url)>& on_listening) {
   store.config.require_whole();
+  Watch watch(store, store.config.watch.folders);
+  std::vector<Pull> pulls = standing_pulls(store);
   http::Listener listener(options.text(listen_option.name).value_or("127.0.0.1:8470"));
   allow_all_descriptors();
   (void)std::signal(SIGPIPE, SIG_IGN);
@@ -59,13 +78,18 @@ void serve(Store& store, const Options& options,
   if (on_listening) on_listening(listener.url());
   (void)std::fflush(stdout);
   const std::jthread upkeep = start_upkeep(store);
+  watch.start();
+  std::vector<std::jthread> pulling;
+  for (Pull& pull : pulls) {
+    pulling.emplace_back([&pull](const std::stop_token& token) { pull.run(token); });
+  }
   http::run_server(std::move(listener), site, stop.descriptor());
 }
 
 void add_serve_commands(std::vector<Command>& commands) {
   commands.push_back({"serve",
                       "",
-                      "Serve the store over HTTP",
+                      "Serve the store over HTTP, with the watches and pulls of hymet.toml",
                       "hymet serve --listen 127.0.0.1:8470",
                       {listen_option},
                       Prints::other,

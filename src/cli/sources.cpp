@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
+#include "cli/serve.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "service/sources/pull.hpp"
+#include "service/upkeep.hpp"
 
 namespace hymet::cli {
 namespace {
@@ -14,8 +17,7 @@ void list(Invocation& call) {
   call.emit(*call.connected_store().sources->list(format).body);
 }
 
-void run(Invocation& call) {
-  const Format format = parse_format(call.options, call.usual_format());
+Options parameter_values(const Invocation& call) {
   Options values;
   for (const std::string& argument : std::span(call.arguments).subspan(1)) {
     const std::size_t equals = argument.find('=');
@@ -25,8 +27,26 @@ void run(Invocation& call) {
     }
     values.add(argument.substr(0, equals), argument.substr(equals + 1));
   }
+  return values;
+}
+
+void run(Invocation& call) {
+  const Format format = parse_format(call.options, call.usual_format());
+  const Options values = parameter_values(call);
   const SqlSource& source = call.connected_store().sources->require(call.arguments[0]);
   call.emit(*source.run(values, format).body);
+}
+
+void pull_rows(Invocation& call) {
+  Store& store = call.connected_store();
+  Pull pull(store, store.sources->require(call.arguments[0]), parameter_values(call), call.options,
+            Invocation::user());
+  if (!call.options.has("every")) return call.report(pull.run_once(call.progress()));
+  const File stop = catch_stop_signals();
+  fmt::print(stderr, "Pulling {} every {}\n", call.arguments[0], call.options.required("every"));
+  const std::jthread rounds([&pull](const std::stop_token& token) { pull.run(token); });
+  const std::jthread upkeep = start_upkeep(store);
+  await_signal(stop);
 }
 
 }  // namespace
@@ -46,6 +66,10 @@ void add_source_commands(std::vector<Command>& commands) {
                       {format_option},
                       Prints::data,
                       run});
+  commands.push_back({"pull", "SOURCE [PARAMETER=VALUE...]",
+                      "Copy new and changed rows from an outside database into a dataset",
+                      "hymet pull reservoirs --every 1m", pull_options(), Prints::report,
+                      pull_rows});
 }
 
 }  // namespace hymet::cli

@@ -96,12 +96,6 @@ FilesReport add_in_parallel(Store& store, Progress& progress, FilesTally& tally,
 
 FilesTally adding_tally() { return FilesTally({outcome_names.begin(), outcome_names.end()}); }
 
-/// Clamped to the years 1 to 9999, which can be written and asked for.
-Micros modification_time(const struct stat& status) {
-  const auto seconds = std::clamp<Micros>(status.st_mtim.tv_sec, -62'135'596'800, 253'402'300'799);
-  return seconds * micros_per_second + status.st_mtim.tv_nsec / 1000;
-}
-
 File open_found(const FoundFile& found, struct stat& status) {
   try {
     // A pipe may have taken the file's place since it was listed, and must not block us.
@@ -164,7 +158,7 @@ FilesReport add_files(Store& store, std::span<const std::string> paths, const Op
     struct stat status{};
     const File file = open_found(*found, status);
     batch.add(escape_invalid_utf8(found->name), file, static_cast<std::uint64_t>(status.st_size),
-              {claims.code, claims.time, modification_time(status)});
+              {claims.code, claims.time, file_time(status.st_mtim)});
     return true;
   });
 }

@@ -30,6 +30,18 @@ std::string one_line(std::string_view message) {
   return std::string(trimmed(line));
 }
 
+/// A column's name as SQL. Databases behind ODBC differ in their quotes, and MySQL would take the
+/// standard's for a string's, so there a plain name goes without.
+std::string sql_name(const std::string& name, SqlDialect dialect) {
+  const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
+  if (dialect == SqlDialect::odbc && std::ranges::all_of(name, is_plain)) return "pulled." + name;
+  const char quote = dialect == SqlDialect::mysql ? '`' : '"';
+  std::string quoted = "pulled.";
+  quoted += quote;
+  for (const char c : name) quoted.append(c == quote ? 2 : 1, c);
+  return quoted + quote;
+}
+
 }  // namespace
 
 SqlSource::SqlSource(const Store& store, const SourceConfig& config, SqlDialect dialect,
@@ -73,15 +85,38 @@ void SqlSource::check(const Options& values) const {
   }
 }
 
-Computed SqlSource::ask(const SqlStatement& statement, const Options& values, Format format) const {
+std::vector<SqlArgument> SqlSource::arguments_for(const SqlStatement& statement,
+                                                  const Options& values) const {
   std::vector<SqlArgument> arguments;
   for (const std::string& name : statement.markers) {
     const std::string text = values.required(name);
     arguments.push_back({name, text, instant_of(text), zone_});
   }
+  return arguments;
+}
+
+void SqlSource::read(const Options& values, const std::optional<LowerBound>& bound,
+                     SqlSink& sink) const {
+  std::string sql = query_.sql;
+  std::vector<SqlArgument> arguments = arguments_for(query_, values);
+  if (bound) {
+    arguments.push_back({bound->column, bound->value, instant_of(bound->value), zone_});
+    const bool is_numbered = dialect_ == SqlDialect::postgresql;
+    sql = fmt::format("select * from ({}) pulled where {} >= {}", sql,
+                      sql_name(bound->column, dialect_),
+                      is_numbered ? fmt::format("${}", arguments.size()) : "?");
+  }
+  try {
+    pool_->run(sql, arguments, sink);
+  } catch (const SqlFailure& failure) {
+    explain(failure, query_);
+  }
+}
+
+Computed SqlSource::ask(const SqlStatement& statement, const Options& values, Format format) const {
   SpooledRows rows(store_, format, zone_);
   try {
-    pool_->run(statement.sql, arguments, rows);
+    pool_->run(statement.sql, arguments_for(statement, values), rows);
   } catch (const SqlFailure& failure) {
     explain(failure, statement);
   }

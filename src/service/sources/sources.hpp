@@ -25,6 +25,7 @@ class SqlSource {
 
   const SourceConfig& config() const { return config_; }
   SqlDialect dialect() const { return dialect_; }
+  const std::optional<Zone>& zone() const { return zone_; }
   /// Those of `sql` and then of `version_sql`, each once.
   const std::vector<std::string>& parameters() const { return parameters_; }
 
@@ -33,8 +34,19 @@ class SqlSource {
   /// The same for the cache to call. It runs `version_sql` now, since that is part of the key.
   Cacheable cacheable(const Options& values, Format format) const;
 
- private:
+  /// Only the rows whose `column` is at least `value`.
+  struct LowerBound {
+    std::string column;
+    std::string value;
+  };
+  /// Asks the database, and hands over the rows as they come.
+  void read(const Options& values, const std::optional<LowerBound>& bound, SqlSink& sink) const;
+  /// Throws what those three would for these values.
   void check(const Options& values) const;
+
+ private:
+  std::vector<SqlArgument> arguments_for(const SqlStatement& statement,
+                                         const Options& values) const;
   Computed ask(const SqlStatement& statement, const Options& values, Format format) const;
   [[noreturn]] void explain(const SqlFailure& failure, const SqlStatement& statement) const;
 

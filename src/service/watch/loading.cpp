@@ -1,0 +1,152 @@
+#include "service/watch/loading.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+
+#include "core/text.hpp"
+#include "formats/records.hpp"
+#include "service/files.hpp"
+
+namespace hymet {
+namespace {
+
+/// What is loaded is a private copy, since the sender may change the file at any time, and a value
+/// must come from the bytes that were archived.
+struct Copy {
+  ArchivedLoad* file;
+  std::shared_ptr<const File> bytes;
+};
+
+Copy copy_of(const Store& store, ArchivedLoad& file) {
+  if (file.bytes) {
+    const int descriptor = memfd_create("arrival", MFD_CLOEXEC);
+    if (descriptor < 0) throw_system_error(errno, "hold a file in memory");
+    const auto copy = std::make_shared<File>(descriptor, file.name);
+    copy->write(*file.bytes);
+    return {&file, copy};
+  }
+  const auto copy = std::make_shared<File>(File::temporary(store.scratch));
+  const auto stream = read_file(store, find_file(store, file.name));
+  std::string piece;
+  for (bool more = true; more; piece.clear()) {
+    more = stream->read(piece);
+    copy->write(piece);
+  }
+  return {&file, copy};
+}
+
+/// The column that holds, on that line, the value which the reason quotes.
+std::string column_of(const Store& store, const Copy& copy, const Options& options,
+                      std::uint64_t line, std::string_view reason) {
+  constexpr std::size_t piece_size = 1U << 20;
+  ReadOptions reading(options, store.config.limits);
+  reading.scratch = store.scratch;
+  const auto reader = open_records(
+      {copy.file->name, copy.bytes, store.scratch, store.config.limits.file_bytes}, reading);
+  reason.remove_prefix(std::min(reason.find('\''), reason.size()));
+  Records records;
+  while (const auto piece = reader->next_piece(piece_size)) {
+    while (piece->read(records)) {
+      for (std::size_t row = 0; row < records.size(); ++row) {
+        if (records.lines[row] > line) return {};
+        for (std::size_t column = 0; records.lines[row] == line && column < records.width;
+             ++column) {
+          if (reason.starts_with(in_quotes(trimmed(records.at(row, column))))) {
+            return reader->header().names[column];
+          }
+        }
+      }
+    }
+  }
+  return {};
+}
+
+Aside refusal_of(const Store& store, const LoadRequest& request, const Copy& copy,
+                 const Error& error) {
+  Aside aside{.name = copy.file->name,
+              .dataset = request.dataset,
+              .time = store.clock->now(),
+              .reason = error.what(),
+              .remedy = error.remedy()};
+  constexpr std::string_view before_line = ", line ";
+  const std::string_view reason = aside.reason;
+  const std::size_t at = reason.rfind(before_line);
+  if (at == std::string_view::npos) return aside;
+  const char* const end = reason.data() + reason.size();
+  const char* const rest = std::from_chars(&reason[at] + before_line.size(), end, aside.line).ptr;
+  try {
+    aside.column = column_of(store, copy, request.options, aside.line, {rest, end});
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): what cannot be read has no columns
+  }
+  return aside;
+}
+
+bool is_fault_of_store(const Error& error) {
+  const Fault fault = error.fault();
+  return fault == Fault::no_space || fault == Fault::unavailable || fault == Fault::damaged;
+}
+
+/// A load is all or nothing, so one that is refused is halved until each bad file stands alone.
+/// That also parts two files which give one cell different values, so that the later wins.
+void load_copies(Store& store, const LoadRequest& request, std::span<const Copy> copies,
+                 const std::function<void(const Report&)>& on_loaded) {
+  if (copies.empty()) return;
+  try {
+    LoadRequest whole = request;
+    for (const Copy& copy : copies) {
+      // By path, since only then does a load pass over a file that it has had before.
+      const std::filesystem::path path = fmt::format("/proc/self/fd/{}", copy.bytes->descriptor());
+      whole.inputs.push_back({copy.file->name, path});
+    }
+    on_loaded(load(store, whole));
+  } catch (const Error& error) {
+    if (is_fault_of_store(error)) throw;
+    if (copies.size() == 1) {
+      copies[0].file->refusal = refusal_of(store, request, copies[0], error);
+    } else {
+      load_copies(store, request, copies.first(copies.size() / 2), on_loaded);
+      load_copies(store, request, copies.subspan(copies.size() / 2), on_loaded);
+    }
+  }
+  for (const Copy& copy : copies) copy.file->is_tried = true;
+}
+
+std::size_t most_in_one_load(const Options& options) {
+  // These settle a conflict within a file, and must not stop the next file from correcting it.
+  if (lower_case(options.text("on-conflict").value_or("last")) != "last") return 1;
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  return std::clamp<std::size_t>(descriptors.rlim_cur / 8, 1, 4096);
+}
+
+}  // namespace
+
+void load_archived(Store& store, const LoadRequest& request, std::span<ArchivedLoad* const> files,
+                   const std::function<void(const Report&)>& on_loaded) {
+  constexpr std::uint64_t most_bytes = 64U << 20;
+  const std::size_t most_files = most_in_one_load(request.options);
+  std::vector<Copy> copies;
+  std::uint64_t bytes = 0;
+  const auto flush = [&] {
+    load_copies(store, request, copies, on_loaded);
+    copies.clear();
+    bytes = 0;
+  };
+  for (ArchivedLoad* file : files) {
+    Copy copy = copy_of(store, *file);
+    const std::uint64_t size = copy.bytes->size();
+    // Among others, a load would pass over an empty file rather than refuse it.
+    if (size == 0) flush();
+    copies.push_back(std::move(copy));
+    bytes += size;
+    if (size == 0 || copies.size() == most_files || bytes >= most_bytes) flush();
+  }
+  flush();
+}
+
+}  // namespace hymet
