@@ -9,6 +9,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [
     "README.md",
+    "docs/hydrology.md",
     *(
         f"docs/{name}.md"
         for name in ["corrections", "days-and-totals", "layouts", "loading", "querying", "stations"]

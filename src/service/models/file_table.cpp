@@ -127,6 +127,15 @@ class Sheet {
         return pair.second == name || pair.second == Heading(name).name;
       });
     };
+    // With no separator to go by, the reader cannot tell a lone column's name from a title.
+    std::string_view first_line = trimmed(bytes.substr(0, bytes.find('\n')));
+    if (first_line.starts_with(byte_order_mark)) first_line.remove_prefix(byte_order_mark.size());
+    const std::optional<std::string> wanted = table_.options.text("column");
+    if (first_line.find_first_of(",;\t") == std::string_view::npos &&
+        (wanted == first_line || wanted == Heading(first_line).name)) {
+      reading.columns = {std::string(first_line)};
+      reading.skip = 1;
+    }
     const auto reader = open_records({name_, bytes}, reading);
     written_ = reader->header().names;
     for (const std::string& name : written_) headings_.emplace_back(name);

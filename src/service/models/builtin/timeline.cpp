@@ -15,7 +15,8 @@ std::vector<double> Timeline::read(const Value& series, std::optional<double> if
   std::vector<double> values = series.numbers(if_null);
   if (values.empty()) series.refuse("it has no values");
   if (series.has("time")) {
-    if (series.note("time").items().size() != values.size()) {
+    if (!series.note("time").is_list() ||
+        json_items(series.note("time").json()).size() != values.size()) {
       series.refuse("it needs as many times as values");
     }
     align(series);

@@ -213,6 +213,8 @@ bool XajRequest::needs(std::size_t parameter) const {
 }
 
 XajStart XajRequest::start(const Subbasin& basin, std::span<const double> shared) const {
+  if (!std::isunordered(shared[wm], shared[dm]))
+    return {.fault = "fit DM without giving or fitting WM"};
   std::vector<double> v = basin.values;
   const bool has_own_dm = !std::isnan(v[dm]);
   std::ranges::transform(v, shared, v.begin(),
