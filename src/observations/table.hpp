@@ -23,6 +23,8 @@
 
 namespace hymet {
 
+struct Shortlist;
+
 struct Selection {
   Revision revision = 0;                    ///< Read as of this one.
   std::span<const StationNumber> stations;  ///< Visited in this order.
@@ -30,6 +32,8 @@ struct Selection {
   std::vector<ColumnId> columns;  ///< Distinct keys and elements, in any order.
   /// Visit each station's runs from its last to its first. Rows within a run keep their order.
   bool newest_first = false;
+  /// If set, the reader has no use for rows that are not on it, and a scan may leave them out.
+  const Shortlist* shortlist = nullptr;
 };
 
 /// Where a paused scan goes on.

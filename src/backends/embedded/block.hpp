@@ -3,17 +3,10 @@
 #include <cstdint>
 #include <string>
 
-#include "core/bytes.hpp"
+#include "observations/ledger/ledger.hpp"
 #include "observations/merge/staged_rows.hpp"
 
 namespace hymet {
-
-template <std::integral T>
-std::string ordered_key(T value) {
-  std::string key;
-  put_ordered(key, value);
-  return key;
-}
 
 /// One block of stations of one dataset: the unit that tiles and tails belong to.
 struct Block {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "backends/embedded/open_commit.hpp"
+#include "observations/ledger/open_commit.hpp"
 #include "backends/embedded/tail.hpp"
 #include "backends/embedded/unpublished.hpp"
 #include "core/parallel.hpp"
@@ -35,10 +35,9 @@ class Attempt {
         load_(load, start_.definition ? &start_ : nullptr),
         columns_(all_columns(*load_.definition())),
         tile_size_(columns_.size()),
-        rows_(&load.rows()),
-        unpublished_(database, lock) {
-    if (load_.renumbers()) restage();
-  }
+        restaged_(load_.restage(load.rows())),
+        rows_(restaged_ ? restaged_.get() : &load.rows()),
+        unpublished_(database, lock) {}
 
   void prepare(Progress& progress) {
     {
@@ -61,7 +60,9 @@ class Attempt {
     std::optional<Outcome> outcome;
     database_.write([&](Transaction& transaction) {
       outcome.reset();
-      OpenCommit commit(transaction, heads_, load_.load());
+      Head head = heads_.find_or_number(transaction, load_.load().dataset_name());
+      LmdbLedgerEdit ledger(transaction, heads_, head.dataset.id);
+      OpenCommit commit(ledger, std::move(head), load_.load());
       if (!commit.load().numbers_like(load_)) {
         commit.finish_with_names_alone();
         return;
@@ -73,16 +74,6 @@ class Attempt {
   }
 
  private:
-  void restage() {
-    restaged_.emplace(rows_->scratch());
-    rows_->for_each_batch([&](Batch batch) {
-      load_.renumber(batch);
-      restaged_->add(batch);
-    });
-    restaged_->index();
-    rows_ = &*restaged_;
-  }
-
   void plan_block(const Transaction& transaction, BlockNumber block) {
     const std::vector<Time> sample = rows_->sample_times(block);
     const std::size_t most = tile_size_.most / StagedRows::sample_stride;
@@ -162,8 +153,8 @@ class Attempt {
   RebasedLoad load_;
   std::vector<ColumnId> columns_;
   TileSize tile_size_;
+  std::unique_ptr<StagedRows> restaged_;
   const StagedRows* rows_;
-  std::optional<StagedRows> restaged_;
   UnpublishedTiles unpublished_;
   std::vector<Unit> units_;
 };

@@ -1,123 +1,75 @@
 #include "backends/embedded/heads.hpp"
 
-#include <fmt/core.h>
-
-#include "backends/embedded/block.hpp"
+#include "backends/embedded/lmdb_catalog.hpp"
 
 namespace hymet {
 namespace {
 
-std::string definition_key(const Head& head) {
-  return ordered_key(head.dataset.id) + ordered_key(head.definition_stamp.revision);
-}
-
-std::shared_ptr<const Definition> read_definition(const Transaction& transaction,
-                                                  const Head& head) {
-  const auto json = transaction.get_sealed(Shelf::definitions, definition_key(head));
-  if (!json) throw_damaged("a dataset's definition is missing");
-  return std::make_shared<Definition>(parse_definition(*json));
-}
-
-std::shared_ptr<const StationList> read_stations(const Transaction& transaction, const Head& head) {
-  std::vector<std::string> ids;
-  Cursor cursor(transaction, Shelf::stations, ordered_key(head.dataset.id));
-  for (bool found = cursor.first(); found; found = cursor.next()) {
-    for (ByteReader in(cursor.sealed_value()); !in.empty();) ids.emplace_back(in.sized());
+Shelf shelf_of(Page page) {
+  switch (page) {
+    case Page::definitions: return Shelf::definitions;
+    case Page::stations: return Shelf::stations;
+    case Page::log: return Shelf::log;
+    case Page::sources: return Shelf::sources;
+    case Page::touches: break;
   }
-  return std::make_shared<StationList>(std::move(ids));
+  return Shelf::touches;
 }
 
 }  // namespace
 
 std::optional<Head> Heads::find(const Transaction& transaction, std::string_view name) const {
   const auto stored = transaction.get_sealed(Shelf::datasets, name);
-  return stored ? std::optional(parse(transaction, name, ByteReader(*stored))) : std::nullopt;
+  return stored ? std::optional(parse(transaction, name, *stored)) : std::nullopt;
+}
+
+Head Heads::find_or_number(Transaction& transaction, std::string_view name) const {
+  if (auto found = find(transaction, name)) return std::move(*found);
+  return {{std::string(name), static_cast<std::uint32_t>(transaction.next_number("datasets"))}};
 }
 
 std::vector<Dataset> Heads::all(const Transaction& transaction) const {
   std::vector<Dataset> datasets;
   Cursor cursor(transaction, Shelf::datasets, {});
   for (bool found = cursor.first(); found; found = cursor.next()) {
-    datasets.push_back(parse(transaction, cursor.key(), ByteReader(cursor.sealed_value())).dataset);
+    datasets.push_back(parse(transaction, cursor.key(), cursor.sealed_value()).dataset);
   }
   return datasets;
 }
 
-Head Heads::parse(const Transaction& transaction, std::string_view name, ByteReader in) const {
-  Head head;
-  Dataset& dataset = head.dataset;
-  dataset.name = name;
-  dataset.id = static_cast<std::uint32_t>(in.varint());
-  for (Stamp* stamp : {&dataset.stamp, &head.definition_stamp, &head.stations_stamp}) {
-    *stamp = read_stamp(in);
-  }
-  dataset.rows = in.varint();
-  dataset.span = {Time::from_key(in.signed_varint()), Time::from_key(in.signed_varint())};
-  dataset.has_dates = in.varint() != 0;
-  dataset.has_instants = in.varint() != 0;
-  dataset.grain = in.signed_varint();
-  dataset.definition_id = head.definition_stamp.id;
-
-  const std::scoped_lock lock(mutex_);
-  Head& known = parsed_[dataset.id];
-  if (known.definition_stamp.id != head.definition_stamp.id) {
-    known.dataset.definition = read_definition(transaction, head);
-    known.definition_stamp = head.definition_stamp;
-  }
-  if (known.stations_stamp.id != head.stations_stamp.id) {
-    known.dataset.stations = read_stations(transaction, head);
-    known.stations_stamp = head.stations_stamp;
-  }
-  dataset.definition = known.dataset.definition;
-  dataset.stations = known.dataset.stations;
+Head Heads::parse(const Transaction& transaction, std::string_view name, std::string_view bytes) const {
+  Head head = parse_head(name, bytes);
+  parts_.fill(head, LmdbLedger(transaction, head.dataset.id));
   return head;
 }
 
-void Heads::put(Transaction& transaction, const Head& head) {
-  const Dataset& dataset = head.dataset;
-  std::string value;
-  put_varint(value, dataset.id);
-  for (const Stamp* stamp : {&dataset.stamp, &head.definition_stamp, &head.stations_stamp}) {
-    put_stamp(value, *stamp);
+std::optional<std::string_view> LmdbLedger::get(Page page, std::string_view key) const {
+  return transaction_.get_sealed(shelf_of(page), prefix_ + std::string(key));
+}
+
+void LmdbLedger::scan(Page page, std::string_view first, std::string_view end,
+                      const CatalogView::Visitor& visit) const {
+  Cursor cursor(transaction_, shelf_of(page), prefix_);
+  for (bool found = cursor.seek(first); found; found = cursor.next()) {
+    const std::string_view key = cursor.key_after_prefix();
+    if ((!end.empty() && key >= end) || !visit(key, cursor.sealed_value())) return;
   }
-  put_varint(value, dataset.rows);
-  put_signed(value, dataset.span.first.key());
-  put_signed(value, dataset.span.last.key());
-  put_varint(value, dataset.has_dates ? 1 : 0);
-  put_varint(value, dataset.has_instants ? 1 : 0);
-  put_signed(value, dataset.grain);
-  transaction.put_sealed(Shelf::datasets, dataset.name, std::move(value));
 }
 
-void Heads::put_definition(Transaction& transaction, Head& head, const Definition& definition) {
-  head.definition_stamp = head.dataset.stamp;
-  transaction.put_sealed(Shelf::definitions, definition_key(head), serialize(definition));
+void LmdbLedgerEdit::put(Page page, std::string_view key, std::string value) {
+  transaction_.put_sealed(shelf_of(page), ordered_key(dataset_).append(key), std::move(value));
 }
 
-void Heads::append_stations(Transaction& transaction, Head& head,
-                            const std::vector<std::string>& ids) {
-  head.stations_stamp = head.dataset.stamp;
-  std::string value;
-  for (const std::string& id : ids) put_sized(value, id);
-  transaction.put_sealed(Shelf::stations,
-                         ordered_key(head.dataset.id) + ordered_key(head.dataset.stamp.revision),
-                         std::move(value));
+void LmdbLedgerEdit::put_head(const Head& head) {
+  transaction_.put_sealed(Shelf::datasets, head.dataset.name, serialize(head));
+}
+
+void LmdbLedgerEdit::edit_stations(const std::function<void(CatalogEdit&)>& edit) {
+  edit_catalog(transaction_, Space::stations, edit);
 }
 
 void check_not_dropped(const Transaction& transaction, const Dataset& dataset) {
-  if (!Cursor(transaction, Shelf::definitions, ordered_key(dataset.id)).first()) {
-    throw Error(Fault::not_found, fmt::format("{} has been dropped", dataset.name));
-  }
-}
-
-std::vector<ColumnId> all_columns(const Definition& definition) {
-  std::vector<ColumnId> columns{presence_column};
-  columns.reserve(1 + definition.keys.size() + definition.elements.size());
-  for (std::size_t key = 0; key < definition.keys.size(); ++key) columns.push_back(key_column(key));
-  for (std::size_t element = 0; element < definition.elements.size(); ++element) {
-    columns.push_back(element_column(element));
-  }
-  return columns;
+  if (!Cursor(transaction, Shelf::definitions, ordered_key(dataset.id)).first()) throw_dropped(dataset);
 }
 
 }  // namespace hymet

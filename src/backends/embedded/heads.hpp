@@ -1,47 +1,68 @@
 #pragma once
 
-#include <mutex>
+// Datasets' heads and ledgers on LMDB's shelves.
+
 #include <optional>
-#include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "backends/embedded/database.hpp"
-#include "observations/dataset.hpp"
+#include "observations/ledger/ledger_edit.hpp"
 
 namespace hymet {
 
-/// A dataset's record: its newest commit, and those that last changed its parts.
-struct Head {
-  Dataset dataset;
-  Stamp definition_stamp;
-  Stamp stations_stamp;
-};
-
-/// Reads and writes heads. Definitions and station lists are parsed once for each change, under
-/// the random id of the commit that made it, so a commit that failed leaves nothing stale behind.
 class Heads {
  public:
   std::optional<Head> find(const Transaction& transaction, std::string_view name) const;
+  /// The same, but a dataset that does not exist is given an id.
+  Head find_or_number(Transaction& transaction, std::string_view name) const;
   std::vector<Dataset> all(const Transaction& transaction) const;
 
-  static void put(Transaction& transaction, const Head& head);
-  /// These take effect with the next put(), at the head's stamp.
-  static void put_definition(Transaction& transaction, Head& head, const Definition& definition);
-  static void append_stations(Transaction& transaction, Head& head,
-                              const std::vector<std::string>& ids);
+ private:
+  Head parse(const Transaction& transaction, std::string_view name, std::string_view bytes) const;
+
+  HeadParts parts_;
+};
+
+class LmdbLedger final : public Ledger {
+ public:
+  LmdbLedger(const Transaction& transaction, std::uint32_t dataset)
+      : transaction_(transaction), prefix_(ordered_key(dataset)) {}
+
+  std::optional<std::string_view> get(Page page, std::string_view key) const override;
+  void scan(Page page, std::string_view first, std::string_view end,
+            const CatalogView::Visitor& visit) const override;
 
  private:
-  Head parse(const Transaction& transaction, std::string_view name, ByteReader in) const;
+  const Transaction& transaction_;
+  std::string prefix_;
+};
 
-  mutable std::mutex mutex_;  // guards parsed_
-  mutable std::unordered_map<std::uint32_t, Head> parsed_;
+class LmdbLedgerEdit final : public LedgerEdit {
+ public:
+  LmdbLedgerEdit(Transaction& transaction, const Heads& heads, std::uint32_t dataset)
+      : transaction_(transaction), heads_(heads), dataset_(dataset), stored_(transaction, dataset) {}
+
+  std::optional<std::string_view> get(Page page, std::string_view key) const override {
+    return stored_.get(page, key);
+  }
+  void scan(Page page, std::string_view first, std::string_view end,
+            const CatalogView::Visitor& visit) const override {
+    stored_.scan(page, first, end, visit);
+  }
+  void put(Page page, std::string_view key, std::string value) override;
+  void put_head(const Head& head) override;
+  Stamp stamp_after(Revision previous) override { return transaction_.stamp_after(previous); }
+  void edit_stations(const std::function<void(CatalogEdit&)>& edit) override;
+  std::vector<Dataset> datasets() override { return heads_.all(transaction_); }
+
+ private:
+  Transaction& transaction_;
+  const Heads& heads_;
+  std::uint32_t dataset_;
+  LmdbLedger stored_;
 };
 
 /// Throws Fault::not_found if the dataset has been dropped.
 void check_not_dropped(const Transaction& transaction, const Dataset& dataset);
-
-/// The presence column, the keys and the elements.
-std::vector<ColumnId> all_columns(const Definition& definition);
 
 }  // namespace hymet

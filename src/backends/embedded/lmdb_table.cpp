@@ -1,18 +1,16 @@
 #include "backends/embedded/lmdb_table.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "backends/embedded/bulk_commit.hpp"
 #include "backends/embedded/fold.hpp"
-#include "backends/embedded/open_commit.hpp"
+#include "observations/ledger/open_commit.hpp"
 #include "backends/embedded/scan.hpp"
 #include "backends/embedded/small_commit.hpp"
 #include "backends/embedded/tile_directory.hpp"
-#include "backends/embedded/touches.hpp"
+#include "observations/ledger/touches.hpp"
 
 namespace hymet {
 namespace {
@@ -50,9 +48,7 @@ Outcome LmdbTable::commit(Load& load, Progress& progress) {
 
 Head LmdbTable::require_head(const Transaction& transaction, const Dataset& dataset) const {
   std::optional<Head> head = heads_.find(transaction, dataset.name);
-  if (!head || head->dataset.id != dataset.id) {
-    throw Error(Fault::not_found, fmt::format("{} has been renamed or dropped", dataset.name));
-  }
+  if (!head || head->dataset.id != dataset.id) throw_renamed_or_dropped(dataset);
   return std::move(*head);
 }
 
@@ -64,15 +60,10 @@ void LmdbTable::rename(const Dataset& dataset, std::string_view name, std::strin
   }
   database_->write([&](Transaction& transaction) {
     Head head = require_head(transaction, dataset);
-    if (transaction.get(Shelf::datasets, name)) {
-      throw Error(Fault::conflict, fmt::format("there is a dataset called {} already", name),
-                  "Choose another name, or rename or drop that one first.");
-    }
-    Commit commit{.action = "rename", .user = std::string(user), .sources = {{dataset.name}}};
-    append_to_log(transaction, head, commit);
+    if (transaction.get(Shelf::datasets, name)) throw_name_taken(name);
+    LmdbLedgerEdit ledger(transaction, heads_, dataset.id);
+    commit_rename(ledger, std::move(head), name, user);
     transaction.erase(Shelf::datasets, dataset.name);
-    head.dataset.name = name;
-    Heads::put(transaction, head);
   });
 }
 
@@ -111,27 +102,20 @@ bool LmdbTable::versions(const Dataset& dataset, const Selection& selection, Rev
 }
 
 std::string LmdbTable::newest(const Dataset& dataset, Revision revision, TimeRange times) const {
-  if (times.empty() || revision == 0) return {};
   const Transaction transaction = database_->read();
   check_not_dropped(transaction, dataset);
-  Stamp touch = newest_touch(transaction, dataset.id, times);
-  if (touch.revision <= revision) return std::move(touch.id);
-  return read_log(transaction, dataset, revision - 1, revision).at(0).stamp.id;
+  return read_newest(LmdbLedger(transaction, dataset.id), revision, times);
 }
 
 std::vector<Commit> LmdbTable::log(const Dataset& dataset, Revision after, Revision last) const {
   const Transaction transaction = database_->read();
   check_not_dropped(transaction, dataset);
-  return read_log(transaction, dataset, after, last);
+  return read_log(LmdbLedger(transaction, dataset.id), after, last);
 }
 
 std::optional<Revision> LmdbTable::loaded_at(const Dataset& dataset,
                                              std::string_view fingerprint) const {
-  const Transaction transaction = database_->read();
-  const auto stored = transaction.get_sealed(
-      Shelf::sources,
-      ordered_key(dataset.id) + std::string(fingerprint.substr(0, Source::identity_bytes)));
-  return stored ? std::optional(ByteReader(*stored).ordered<Revision>()) : std::nullopt;
+  return read_loaded_at(LmdbLedger(database_->read(), dataset.id), fingerprint);
 }
 
 }  // namespace hymet

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "backends/embedded/fold.hpp"
-#include "backends/embedded/open_commit.hpp"
+#include "observations/ledger/open_commit.hpp"
 #include "backends/embedded/tail.hpp"
 #include "backends/embedded/tile_directory.hpp"
 #include "backends/embedded/tile_lock.hpp"
@@ -63,7 +63,9 @@ Outcome commit_small(Database& database, const Heads& heads, const Load& load, c
   };
   Outcome outcome;
   database.write([&](Transaction& transaction) {
-    OpenCommit commit(transaction, heads, load);
+    Head head = heads.find_or_number(transaction, load.dataset_name());
+    LmdbLedgerEdit ledger(transaction, heads, head.dataset.id);
+    OpenCommit commit(ledger, std::move(head), load);
     const std::vector<ColumnId> columns = all_columns(*commit.load().definition());
     Batch renumbered = rows;
     commit.load().renumber(renumbered);

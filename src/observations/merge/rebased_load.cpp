@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/time_text.hpp"
+#include "observations/merge/staged_rows.hpp"
 #include "observations/table.hpp"
 
 namespace hymet {
@@ -106,13 +107,27 @@ void RebasedLoad::renumber(Batch& rows) const {
   std::ranges::sort(rows.columns, {}, &Column::id);
 }
 
-std::string RebasedLoad::describe_place(const Batch& rows, std::size_t row, ColumnId column) const {
-  const StationNumber station = rows.stations[row];
+std::unique_ptr<StagedRows> RebasedLoad::restage(const StagedRows& rows) const {
+  if (stations_.empty() && columns_.empty()) return nullptr;
+  auto restaged = std::make_unique<StagedRows>(rows.scratch());
+  rows.for_each_batch([&](Batch batch) {
+    renumber(batch);
+    restaged->add(batch);
+  });
+  restaged->index();
+  return restaged;
+}
+
+const std::string& RebasedLoad::station_id(StationNumber station) const {
   const std::size_t known = head_stations_->size();
+  return station < known ? head_stations_->id(station) : new_stations_.at(station - known);
+}
+
+std::string RebasedLoad::describe_place(const Batch& rows, std::size_t row, ColumnId column) const {
   std::string text = fmt::format(
       "{} of station {} at {}",
       in_quotes(definition_->elements.at(column - element_column(0)).name),
-      in_quotes(station < known ? head_stations_->id(station) : new_stations_.at(station - known)),
+      in_quotes(station_id(rows.stations[row])),
       format_time(rows.times[row], zone_of(*definition_)));
   for (const Column& key : rows.columns) {
     if (!is_key(key.id) || key.cells[row].is_absent()) continue;

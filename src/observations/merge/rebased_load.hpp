@@ -23,9 +23,12 @@ class RebasedLoad {
   /// The stations to append to the head's list.
   const std::vector<std::string>& new_stations() const { return new_stations_; }
 
-  /// Whether the load's rows need renumber(), after which they are no longer in key order.
-  bool renumbers() const { return !stations_.empty() || !columns_.empty(); }
+  /// The rows may no longer be in key order afterwards.
   void renumber(Batch& rows) const;
+  /// The load's rows, which are indexed, renumbered and indexed again; null if no number changes.
+  std::unique_ptr<StagedRows> restage(const StagedRows& rows) const;
+  /// The id of a station of renumbered rows.
+  const std::string& station_id(StationNumber station) const;
   bool numbers_like(const RebasedLoad& other) const {
     return stations_ == other.stations_ && columns_ == other.columns_;
   }
