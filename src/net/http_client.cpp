@@ -20,7 +20,8 @@ using Steady = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds tick(100);
 constexpr long connect_milliseconds = 10'000;
-constexpr long buffer_bytes = 128 << 10;
+/// libcurl fills this up to a hundred times before it returns, and all of that is held.
+constexpr long buffer_bytes = 32 << 10;
 
 struct UrlParts {
   explicit UrlParts(std::string_view url) {

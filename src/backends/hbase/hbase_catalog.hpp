@@ -1,0 +1,47 @@
+#pragma once
+
+#include "backends/hbase/changed_keys.hpp"
+#include "backends/hbase/snapshot.hpp"
+
+namespace hymet::hbase {
+
+class HbaseCatalog final : public Catalog {
+ public:
+  explicit HbaseCatalog(std::shared_ptr<const Journal> journal) : journal_(std::move(journal)) {}
+
+  void read(Space space, const std::function<void(const CatalogView&)>& use) const override;
+  void write(Space space, const std::function<void(CatalogEdit&)>& edit) override;
+
+  /// As visit_changed_keys(), for Space::files.
+  void visit_changed_files(Revision after, Revision last, const KeyVisitor& visit) const;
+
+ private:
+  std::shared_ptr<const Journal> journal_;
+};
+
+/// One space at its newest commit, and changes that are stored only by stage().
+class SpaceAccess final : public CatalogEdit {
+ public:
+  SpaceAccess(const Journal& journal, Space space);
+  /// Claims the space, for its next commit.
+  SpaceAccess(Turn& turn, Space space);
+
+  Stamp stamp() const override { return stamp_; }
+  std::optional<std::string_view> get(std::string_view key) const override { return keys_.get(key); }
+  void scan(std::string_view prefix, std::string_view from, const Visitor& visit) const override;
+  void put(std::string_view key, std::string_view value) override { keys_.set(key, std::string(value)); }
+  void erase(std::string_view key) override { keys_.set(key, std::nullopt); }
+
+  bool has_changes() const { return !keys_.changed_keys().empty(); }
+  /// For the turn that has claimed it.
+  void stage(Turn& turn) const;
+
+ private:
+  SpaceAccess(const Journal& journal, Space space, std::string_view published);
+
+  Space space_;
+  Stamp stamp_;
+  mutable Snapshot keys_;
+};
+
+}  // namespace hymet::hbase
