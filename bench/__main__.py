@@ -61,6 +61,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--rows", type=int, default=10_000_000, help="about how many, in each shape")
     add("--files", type=int, default=100_000, help="how many to archive")
     add("--sql-rows", type=int, default=300_000, help="of the largest answer from PostgreSQL")
+    add("--cluster-rows", type=int, default=500_000, help="about how many go into HBase")
     add("--plot", type=Path, help="of time against rows; cache.svg in the folder if not given")
     add("--seed", type=int, default=1, help="of the generated data")
     add("--rounds", type=int, default=3, help="the fewest repeats of anything timed")
@@ -97,6 +98,7 @@ def main() -> None:
                 seed=arguments.seed,
                 files=arguments.files,
                 sql_rows=arguments.sql_rows,
+                cluster_rows=arguments.cluster_rows,
                 plot=arguments.plot or folder / "cache.svg",
                 order=arguments.order,
                 rounds=arguments.rounds,

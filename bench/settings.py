@@ -17,6 +17,7 @@ class Settings:
     seed: int
     files: int
     sql_rows: int
+    cluster_rows: int
     plot: Path
     order: str
     rounds: int

@@ -16,6 +16,17 @@
 #include "core/text.hpp"
 
 namespace hymet {
+namespace {
+
+void open_embedded(Store& store) {
+  const auto database = std::make_shared<Database>(store.folder / "tables", *store.clock);
+  store.catalog = std::make_unique<LmdbCatalog>(database);
+  store.table = std::make_unique<LmdbTable>(database);
+  store.packs = std::make_unique<PackFolder>(store.folder / "packs");
+  store.identity = database->identity();
+}
+
+}  // namespace
 
 std::unique_ptr<Store> open_store(const std::filesystem::path& folder, Opening opening,
                                   const Clock& clock) {
@@ -31,15 +42,15 @@ std::unique_ptr<Store> open_store(const std::filesystem::path& folder, Opening o
   store->config = read_config(folder / "hymet.toml");
   store->clock = &clock;
 
-  const auto database = std::make_shared<Database>(folder / "tables", clock);
-  create_private_folder(store->scratch);
-  store->catalog = std::make_unique<LmdbCatalog>(database);
-  store->table = std::make_unique<LmdbTable>(database);
-  store->stations = std::make_unique<Stations>(*store->catalog);
-  store->packs = std::make_unique<PackFolder>(folder / "packs");
-  store->pack_writer = std::make_shared<PackWriter>(*store->catalog, *store->packs);
-  store->identity = database->identity();
   const Config& config = store->config;
+  if (config.cluster) {
+    open_cluster(*store, *config.cluster);
+  } else {
+    open_embedded(*store);
+  }
+  create_private_folder(store->scratch);
+  store->stations = std::make_unique<Stations>(*store->catalog);
+  store->pack_writer = std::make_shared<PackWriter>(*store->catalog, *store->packs);
   store->cache = std::make_shared<Cache>(
       config.cache, clock, config.redis ? open_redis(*config.redis) : nullptr,
       std::make_unique<EntryFolder>(folder / "results", config.cache.disk_bytes));

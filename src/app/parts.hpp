@@ -11,6 +11,9 @@
 namespace hymet {
 
 ClusterConfig read_cluster(const ConfigSection& section);
+/// Gives the store its catalogue, table, packs and index. Each connects only when it is first used.
+void open_cluster(Store& store, const ClusterConfig& config);
+void open_index(Store& store, const ClusterConfig& config);
 
 RedisConfig read_redis(const ConfigSection& section);
 /// Connects only when it is first used.

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import re
+import secrets
 import subprocess
 import tempfile
 import time
@@ -27,10 +28,19 @@ class Hymet:
         self.program = PROGRAM
         self.folder = folder
         self.store = folder / "store"
+        self.cluster_section = ""
         # An unusual zone shows up anything that depends on the machine's own.
         self.env = {**os.environ, "HYMET_STORE": str(self.store), "TZ": "Pacific/Chatham"}
 
+    def join_cluster(self):
+        """Makes the store a node, whatever the test has written into its hymet.toml."""
+        file = self.store / "hymet.toml"
+        written = file.read_text() if self.cluster_section and file.exists() else ""
+        if self.cluster_section not in written:
+            self.write("store/hymet.toml", f"{written}\n{self.cluster_section}")
+
     def run(self, *words, status=0, stdin=None, text=True):
+        self.join_cluster()
         done = subprocess.run(
             [self.program, *map(str, words)],
             cwd=self.folder,
@@ -88,6 +98,7 @@ class Server:
     def __init__(self, hymet, *words):
         self.hymet = hymet
         self.secret = None
+        hymet.join_cluster()
         descriptor, name = tempfile.mkstemp(suffix=".log", dir=hymet.folder)
         self.log_path = Path(name)
         self.process = subprocess.Popen(
@@ -148,9 +159,32 @@ class Server:
             self.process.kill()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the long tests too")
+    parser.addoption("--everywhere", action="store_true", help="run every test in both profiles")
+
+
+def pytest_generate_tests(metafunc):
+    marked = metafunc.definition.get_closest_marker
+    is_for_both = marked("both_profiles") or metafunc.config.getoption("everywhere")
+    if "hymet" in metafunc.fixturenames and is_for_both and not marked("embedded"):
+        metafunc.parametrize("hymet", ["embedded", "cluster"], indirect=True)
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("long"):
+        config.hook.pytest_deselected(items=[t for t in items if t.get_closest_marker("long")])
+        items[:] = [test for test in items if not test.get_closest_marker("long")]
+
+
 @pytest.fixture
-def hymet(tmp_path):
-    return Hymet(tmp_path)
+def hymet(request, tmp_path):
+    made = Hymet(tmp_path)
+    if getattr(request, "param", "embedded") == "cluster":
+        servers = request.getfixturevalue("cluster")
+        name = f"test_{secrets.token_hex(5)}"
+        made.cluster_section = servers.toml(redis=False, name=name, timeout="120s")
+    return made
 
 
 @pytest.fixture

@@ -164,6 +164,7 @@ class Trial:
         assert [[*line[:-9], line[-8]] for line in found] == expected
 
 
+@pytest.mark.both_profiles
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_read_agrees_with_a_plain_table(hymet, start_server, seed):
     trial = Trial(hymet, start_server, seed)
@@ -181,6 +182,11 @@ def test_every_read_agrees_with_a_plain_table(hymet, start_server, seed):
     trial.check_rows(trial.choice(70, 300))
     assert hymet.report("dataset", "show", "obs")["rows"] == len(trial.table.rows())
 
+    if not hymet.cluster_section:
+        check_tiles(hymet, trial)
+
+
+def check_tiles(hymet, trial):
     revision = trial.any_revision()
     stored = read_dataset(hymet.store, "obs", revision)
     assert len(stored) == len(trial.table.rows(revision))

@@ -8,6 +8,7 @@
 #include <functional>
 #include <thread>
 
+#include "core/checksum.hpp"
 #include "core/error.hpp"
 #include "core/file.hpp"
 #include "support/temporary_store.hpp"
@@ -29,7 +30,15 @@ struct BackEnd {
   std::string configuration;
 };
 
-inline auto back_ends() { return ::testing::Values(BackEnd{"embedded", ""}); }
+/// HYMET_CLUSTER names the hymet.toml of a running cluster.
+inline auto back_ends() {
+  std::vector<BackEnd> all{{"embedded", ""}};
+  if (const char* path = std::getenv("HYMET_CLUSTER")) {  // NOLINT(concurrency-mt-unsafe)
+    const std::string text(MappedFile(File::open(path, O_RDONLY)).bytes());
+    all.push_back({"cluster", text.substr(0, text.find("[redis]"))});
+  }
+  return ::testing::ValuesIn(all);
+}
 
 inline std::ostream& operator<<(std::ostream& out, const BackEnd& back_end) {
   return out << back_end.name;
@@ -37,12 +46,13 @@ inline std::ostream& operator<<(std::ostream& out, const BackEnd& back_end) {
 
 class Seam : public ::testing::TestWithParam<BackEnd> {
  protected:
-  void SetUp() override {
-    File::open(store->folder / "hymet.toml", O_WRONLY | O_CREAT).write(GetParam().configuration);
-    store.restart();
+  /// On a cluster, each test has a store of its own.
+  static std::string configuration() {
+    const std::string& text = GetParam().configuration;
+    return text.empty() ? text : text + "timeout = '120s'\nname = 'test_" + to_hex(random_bytes(5)) + "'\n";
   }
 
-  TemporaryStore store;
+  TemporaryStore store{configuration()};
 };
 
 }  // namespace hymet::testing

@@ -1,5 +1,7 @@
 #include "support/temporary_store.hpp"
 
+#include <fcntl.h>
+
 #include "app/open_store.hpp"
 #include "core/checksum.hpp"
 #include "core/file.hpp"
@@ -14,6 +16,11 @@ TemporaryFolder::TemporaryFolder()
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
+}
+
+TemporaryStore::TemporaryStore(std::string_view configuration) {
+  File::open(folder_.path() / "hymet.toml", O_WRONLY | O_CREAT).write(configuration);
+  restart();
 }
 
 void TemporaryStore::restart() {

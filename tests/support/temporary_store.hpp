@@ -31,7 +31,8 @@ struct ManualClock final : Clock {
 /// An empty store, opened as the program opens one.
 class TemporaryStore {
  public:
-  TemporaryStore() { restart(); }
+  /// `configuration` is its hymet.toml.
+  explicit TemporaryStore(std::string_view configuration = {});
 
   Store& operator*() const { return *store_; }
   Store* operator->() const { return store_.get(); }

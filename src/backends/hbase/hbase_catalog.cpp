@@ -24,7 +24,8 @@ SpaceAccess::SpaceAccess(const Journal& journal, Space space, std::string_view p
 SpaceAccess::SpaceAccess(const Journal& journal, Space space)
     : SpaceAccess(journal, space, journal.published(slot_of(space))) {}
 
-SpaceAccess::SpaceAccess(Turn& turn, Space space) : SpaceAccess(turn.journal(), space, turn.claim(slot_of(space))) {
+SpaceAccess::SpaceAccess(Turn& turn, Space space)
+    : SpaceAccess(turn.journal(), space, turn.claim(slot_of(space))) {
   stamp_ = turn.stamp_after(stamp_.revision);
 }
 
@@ -33,11 +34,20 @@ void SpaceAccess::scan(std::string_view prefix, std::string_view from, const Vis
   keys_.scan(std::max(prefix, from), is_bounded ? keys_under(prefix).end : std::string(), visit);
 }
 
+void SpaceAccess::prefetch(std::span<const std::string> prefixes) const {
+  // In order, so that each read ahead brings those that follow.
+  for (const std::string_view prefix :
+       std::set<std::string_view>(prefixes.begin(), prefixes.end())) {
+    scan(prefix, {}, [](std::string_view /*key*/, std::string_view /*value*/) { return true; });
+  }
+}
+
 void SpaceAccess::stage(Turn& turn) const {
   if (!has_changes()) return;
   keys_.stage(turn);
   if (space_ == Space::files) {
-    const std::vector<std::string> changed(keys_.changed_keys().begin(), keys_.changed_keys().end());
+    const std::vector<std::string> changed(keys_.changed_keys().begin(),
+                                           keys_.changed_keys().end());
     ChangedKeyWriter(turn, changes_prefix(space_), stamp_.revision).add(changed);
   }
   std::string published;
@@ -58,7 +68,8 @@ void HbaseCatalog::write(Space space, const std::function<void(CatalogEdit&)>& e
   });
 }
 
-void HbaseCatalog::visit_changed_files(Revision after, Revision last, const KeyVisitor& visit) const {
+void HbaseCatalog::visit_changed_files(Revision after, Revision last,
+                                       const KeyVisitor& visit) const {
   visit_changed_keys(journal_->gateway(), changes_prefix(Space::files), after, last, visit);
 }
 

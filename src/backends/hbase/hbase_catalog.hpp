@@ -27,9 +27,14 @@ class SpaceAccess final : public CatalogEdit {
   SpaceAccess(Turn& turn, Space space);
 
   Stamp stamp() const override { return stamp_; }
-  std::optional<std::string_view> get(std::string_view key) const override { return keys_.get(key); }
+  std::optional<std::string_view> get(std::string_view key) const override {
+    return keys_.get(key);
+  }
   void scan(std::string_view prefix, std::string_view from, const Visitor& visit) const override;
-  void put(std::string_view key, std::string_view value) override { keys_.set(key, std::string(value)); }
+  void prefetch(std::span<const std::string> prefixes) const override;
+  void put(std::string_view key, std::string_view value) override {
+    keys_.set(key, std::string(value));
+  }
   void erase(std::string_view key) override { keys_.set(key, std::nullopt); }
 
   bool has_changes() const { return !keys_.changed_keys().empty(); }

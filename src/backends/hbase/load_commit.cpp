@@ -1,6 +1,7 @@
 #include "backends/hbase/load_commit.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <array>
 
 #include "backends/hbase/hbase_catalog.hpp"

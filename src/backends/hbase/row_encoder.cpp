@@ -3,6 +3,7 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "catalog/station_attribute.hpp"
 #include "formats/escape.hpp"

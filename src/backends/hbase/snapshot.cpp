@@ -1,6 +1,7 @@
 #include "backends/hbase/snapshot.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace hymet::hbase {
 namespace {
