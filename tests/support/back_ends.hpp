@@ -49,7 +49,9 @@ class Seam : public ::testing::TestWithParam<BackEnd> {
   /// On a cluster, each test has a store of its own.
   static std::string configuration() {
     const std::string& text = GetParam().configuration;
-    return text.empty() ? text : text + "timeout = '120s'\nname = 'test_" + to_hex(random_bytes(5)) + "'\n";
+    return text.empty()
+               ? text
+               : text + "timeout = '120s'\nname = 'test_" + to_hex(random_bytes(5)) + "'\n";
   }
 
   TemporaryStore store{configuration()};

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "observations/ledger/open_commit.hpp"
 #include "backends/embedded/tail.hpp"
 #include "backends/embedded/unpublished.hpp"
 #include "core/parallel.hpp"
+#include "observations/ledger/open_commit.hpp"
 
 namespace hymet {
 namespace {

@@ -7,11 +7,16 @@ namespace {
 
 Shelf shelf_of(Page page) {
   switch (page) {
-    case Page::definitions: return Shelf::definitions;
-    case Page::stations: return Shelf::stations;
-    case Page::log: return Shelf::log;
-    case Page::sources: return Shelf::sources;
-    case Page::touches: break;
+    case Page::definitions:
+      return Shelf::definitions;
+    case Page::stations:
+      return Shelf::stations;
+    case Page::log:
+      return Shelf::log;
+    case Page::sources:
+      return Shelf::sources;
+    case Page::touches:
+      break;
   }
   return Shelf::touches;
 }
@@ -37,7 +42,8 @@ std::vector<Dataset> Heads::all(const Transaction& transaction) const {
   return datasets;
 }
 
-Head Heads::parse(const Transaction& transaction, std::string_view name, std::string_view bytes) const {
+Head Heads::parse(const Transaction& transaction, std::string_view name,
+                  std::string_view bytes) const {
   Head head = parse_head(name, bytes);
   parts_.fill(head, LmdbLedger(transaction, head.dataset.id));
   return head;
@@ -69,7 +75,8 @@ void LmdbLedgerEdit::edit_stations(const std::function<void(CatalogEdit&)>& edit
 }
 
 void check_not_dropped(const Transaction& transaction, const Dataset& dataset) {
-  if (!Cursor(transaction, Shelf::definitions, ordered_key(dataset.id)).first()) throw_dropped(dataset);
+  if (!Cursor(transaction, Shelf::definitions, ordered_key(dataset.id)).first())
+    throw_dropped(dataset);
 }
 
 }  // namespace hymet

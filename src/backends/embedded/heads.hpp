@@ -40,7 +40,10 @@ class LmdbLedger final : public Ledger {
 class LmdbLedgerEdit final : public LedgerEdit {
  public:
   LmdbLedgerEdit(Transaction& transaction, const Heads& heads, std::uint32_t dataset)
-      : transaction_(transaction), heads_(heads), dataset_(dataset), stored_(transaction, dataset) {}
+      : transaction_(transaction),
+        heads_(heads),
+        dataset_(dataset),
+        stored_(transaction, dataset) {}
 
   std::optional<std::string_view> get(Page page, std::string_view key) const override {
     return stored_.get(page, key);

@@ -6,10 +6,10 @@
 
 #include "backends/embedded/bulk_commit.hpp"
 #include "backends/embedded/fold.hpp"
-#include "observations/ledger/open_commit.hpp"
 #include "backends/embedded/scan.hpp"
 #include "backends/embedded/small_commit.hpp"
 #include "backends/embedded/tile_directory.hpp"
+#include "observations/ledger/open_commit.hpp"
 #include "observations/ledger/touches.hpp"
 
 namespace hymet {

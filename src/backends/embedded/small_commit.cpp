@@ -4,11 +4,11 @@
 #include <map>
 
 #include "backends/embedded/fold.hpp"
-#include "observations/ledger/open_commit.hpp"
 #include "backends/embedded/tail.hpp"
 #include "backends/embedded/tile_directory.hpp"
 #include "backends/embedded/tile_lock.hpp"
 #include "backends/embedded/tiles/row_set.hpp"
+#include "observations/ledger/open_commit.hpp"
 
 namespace hymet {
 namespace {

@@ -11,18 +11,20 @@ void ChangedKeyWriter::add(std::span<const std::string> keys) {
   for (const std::string& key : keys) {
     put_sized(list, key);
     if (list.size() < list_bytes && &key != &keys.back()) continue;
-    writer.put(prefix_ + ordered_key(revision_) + ordered_key(lists_++), compressed(list), "a list of keys");
+    writer.put(prefix_ + ordered_key(revision_) + ordered_key(lists_++), compressed(list),
+               "a list of keys");
     list.clear();
   }
   writer.finish();
 }
 
-void visit_changed_keys(const Gateway& gateway, const std::string& prefix, Revision after, Revision last,
-                        const KeyVisitor& visit) {
+void visit_changed_keys(const Gateway& gateway, const std::string& prefix, Revision after,
+                        Revision last, const KeyVisitor& visit) {
   constexpr std::size_t page = 128;
   KeyRange range{prefix + ordered_key(after + 1), prefix + ordered_key(last + 1)};
   while (true) {
-    const std::vector<StoredRow> rows = gateway.scan(store_table, range, Direction::forward, page, {});
+    const std::vector<StoredRow> rows =
+        gateway.scan(store_table, range, Direction::forward, page, {});
     for (const StoredRow& row : rows) {
       const std::string list = expanded(row.cells[0].value);
       std::vector<std::string> keys;

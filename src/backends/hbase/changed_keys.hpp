@@ -29,7 +29,7 @@ class ChangedKeyWriter {
 
 /// Visits, in order of revision and a few thousand at a time, the keys that the commits after
 /// `after` and up to `last` wrote.
-void visit_changed_keys(const Gateway& gateway, const std::string& prefix, Revision after, Revision last,
-                        const KeyVisitor& visit);
+void visit_changed_keys(const Gateway& gateway, const std::string& prefix, Revision after,
+                        Revision last, const KeyVisitor& visit);
 
 }  // namespace hymet::hbase

@@ -39,7 +39,8 @@ Read read_of(const CellChoice& choice) {
   return read;
 }
 
-void add_cell(thrift2::TPut& put, Family family, std::string_view qualifier, std::string_view value) {
+void add_cell(thrift2::TPut& put, Family family, std::string_view qualifier,
+              std::string_view value) {
   thrift2::TColumnValue& cell = put.columnValues.emplace_back();
   cell.family = name_of(family);
   cell.qualifier = qualifier;
@@ -50,7 +51,8 @@ void take_rows(std::vector<thrift2::TResult>& results, std::vector<StoredRow>& r
   for (thrift2::TResult& result : results) {
     StoredRow& row = rows.emplace_back(StoredRow{std::move(result.row)});
     for (thrift2::TColumnValue& cell : result.columnValues) {
-      row.cells.push_back({std::move(cell.qualifier), std::move(cell.value), static_cast<Revision>(cell.timestamp)});
+      row.cells.push_back({std::move(cell.qualifier), std::move(cell.value),
+                           static_cast<Revision>(cell.timestamp)});
     }
   }
 }
@@ -62,7 +64,8 @@ std::size_t request_size(std::span<const Item> items, Size bytes_of) {
   constexpr std::size_t overhead = 64;
   constexpr std::size_t most_items = 4096;  // a region server warns of more than 5,000
   std::size_t count = 1;
-  for (std::size_t bytes = bytes_of(items[0]); count < std::min(items.size(), most_items); ++count) {
+  for (std::size_t bytes = bytes_of(items[0]); count < std::min(items.size(), most_items);
+       ++count) {
     bytes += bytes_of(items[count]) + overhead;
     if (bytes > most_bytes) break;
   }
@@ -98,18 +101,21 @@ std::vector<StoredRow> Gateway::get(std::string_view table, std::span<const std:
       pool_->call([&](Client& client) { client.getMultiple(results, name, gets); });
     } catch (const Refusal&) {
       bool exists = true;
-      pool_->call([&](Client& client) { exists = client.tableExists(table_name(namespace_, table)); });
+      pool_->call(
+          [&](Client& client) { exists = client.tableExists(table_name(namespace_, table)); });
       if (exists) throw;
       throw MissingTable(Fault::damaged, fmt::format("HBase has no table {}", name));
     }
-    if (results.size() != gets.size()) throw_damaged(fmt::format("HBase left out rows of {}", name));
+    if (results.size() != gets.size())
+      throw_damaged(fmt::format("HBase left out rows of {}", name));
     take_rows(results, rows);
   }
   return rows;
 }
 
-std::vector<StoredRow> Gateway::scan(std::string_view table, const KeyRange& range, Direction direction,
-                                     std::size_t limit, const CellChoice& choice) const {
+std::vector<StoredRow> Gateway::scan(std::string_view table, const KeyRange& range,
+                                     Direction direction, std::size_t limit,
+                                     const CellChoice& choice) const {
   // HBase would take equal ends for that one row.
   if (range.first >= range.end) return {};
   auto scan = read_of<thrift2::TScan>(choice);
@@ -126,10 +132,12 @@ std::vector<StoredRow> Gateway::scan(std::string_view table, const KeyRange& ran
   return rows;
 }
 
-void Gateway::put(std::string_view table, Family family, Revision timestamp, std::span<const Put> puts) const {
+void Gateway::put(std::string_view table, Family family, Revision timestamp,
+                  std::span<const Put> puts) const {
   const std::string name = fmt::format("{}:{}", namespace_, table);
   while (!puts.empty()) {
-    std::vector<thrift2::TPut> batch(request_size(puts, [](Put put) { return put.key.size() + put.value.size(); }));
+    std::vector<thrift2::TPut> batch(
+        request_size(puts, [](Put put) { return put.key.size() + put.value.size(); }));
     for (std::size_t place = 0; place < batch.size(); ++place) {
       batch[place].row = puts[place].key;
       batch[place].timestamp = static_cast<std::int64_t>(timestamp);
@@ -187,11 +195,13 @@ void Gateway::create_table(std::string_view table, std::span<const Family> famil
     space.name = namespace_;
     try {
       pool_->call([&](Client& client) { client.createNamespace(space); }, patience_for_tables);
-    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): it exists, or the next call says why not
+    } catch (
+        const Refusal&) {  // NOLINT(bugprone-empty-catch): it exists, or the next call says why not
     }
   }
   try {
-    pool_->call([&](Client& client) { client.createTable(descriptor, splits); }, patience_for_tables);
+    pool_->call([&](Client& client) { client.createTable(descriptor, splits); },
+                patience_for_tables);
   } catch (const Refusal&) {
     // Another node may have made it, or be making it.
     bool is_ready = false;
@@ -215,7 +225,8 @@ void Gateway::delete_table(std::string_view table) const {
         if (!client.tableExists(name)) return;
         try {
           client.disableTable(name);
-        } catch (const thrift2::TIOError&) {  // NOLINT(bugprone-empty-catch): disabled already, or deleting says why not
+        } catch (const thrift2::TIOError&) {  // NOLINT(bugprone-empty-catch): disabled already, or
+                                              // deleting says why not
         }
         try {
           client.deleteTable(name);

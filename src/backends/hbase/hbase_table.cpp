@@ -27,7 +27,8 @@ auto HbaseTable::unless_dropped(const Dataset& dataset, const Read& read) const 
 
 template <class Read>
 auto HbaseTable::from_ledger(const Dataset& dataset, const Read& read) const {
-  auto result = unless_dropped(dataset, [&] { return read(HbaseLedger(journal_->gateway(), dataset)); });
+  auto result =
+      unless_dropped(dataset, [&] { return read(HbaseLedger(journal_->gateway(), dataset)); });
   if (!heads_.exists(dataset)) throw_dropped(dataset);
   return result;
 }
@@ -41,7 +42,8 @@ Outcome HbaseTable::commit(Load& load, Progress& progress) {
   add_sequence_key(load);
   load.rows().index();
   Outcome outcome;
-  Turn::take(*journal_, [&](Turn& turn) { outcome = commit_load(turn, heads_, config_, load, progress); });
+  Turn::take(*journal_,
+             [&](Turn& turn) { outcome = commit_load(turn, heads_, config_, load, progress); });
   return outcome;
 }
 
@@ -73,9 +75,9 @@ void HbaseTable::drop(const Dataset& dataset) {
   Turn::take(*journal_, [&](Turn& turn) {
     const Head head = require_head(dataset, turn.claim(slot));
     const auto layout = heads_.layout_of(head.dataset);
-std::vector<std::string> tables;
-for (const Layout::Group& group : layout->groups) tables.push_back(group.table);
-turn.destroy(std::move(tables), prefix_of(dataset));
+    std::vector<std::string> tables;
+    for (const Layout::Group& group : layout->groups) tables.push_back(group.table);
+    turn.destroy(std::move(tables), prefix_of(dataset));
     turn.publish(slot, {});
     turn.commit();
   });
@@ -86,12 +88,14 @@ bool HbaseTable::tidy() {
   return sweeper_.sweep(*journal_);
 }
 
-bool HbaseTable::scan(const Dataset& dataset, const Selection& selection, ScanPosition& position, RunVisitor& visitor) const {
+bool HbaseTable::scan(const Dataset& dataset, const Selection& selection, ScanPosition& position,
+                      RunVisitor& visitor) const {
   const auto feed = [&](const Batch& rows, std::size_t first, std::size_t end) {
     const std::size_t runs = (end - first + Run::max_rows - 1) / Run::max_rows;
     Next result = Next::more;
     for (std::size_t done = 0; done < runs; ++done) {
-      const std::size_t start = first + (selection.newest_first ? runs - 1 - done : done) * Run::max_rows;
+      const std::size_t start =
+          first + (selection.newest_first ? runs - 1 - done : done) * Run::max_rows;
       BatchRun run(rows, start, std::min(start + Run::max_rows, end), selection.columns);
       const Next next = visitor.visit(run);
       if (next == Next::next_station) return next;
@@ -101,12 +105,14 @@ bool HbaseTable::scan(const Dataset& dataset, const Selection& selection, ScanPo
   };
   return unless_dropped(dataset, [&] {
     const auto layout = heads_.layout_of(dataset);
-    const WideRows rows(journal_->gateway(), *layout, selection.columns, selection.revision, Depth::values);
+    const WideRows rows(journal_->gateway(), *layout, selection.columns, selection.revision,
+                        Depth::values);
     return StationWalk(dataset, *layout, selection, rows, 0).run(position, feed);
   });
 }
 
-bool HbaseTable::versions(const Dataset& dataset, const Selection& selection, Revision changed_after, ScanPosition& position,
+bool HbaseTable::versions(const Dataset& dataset, const Selection& selection,
+                          Revision changed_after, ScanPosition& position,
                           const std::function<bool(const Batch&)>& visit) const {
   if (changed_after >= selection.revision) position = {selection.stations.size()};
   const auto feed = [&](const Batch& rows, std::size_t first, std::size_t end) {
@@ -116,41 +122,50 @@ bool HbaseTable::versions(const Dataset& dataset, const Selection& selection, Re
   };
   return unless_dropped(dataset, [&] {
     const auto layout = heads_.layout_of(dataset);
-    const WideRows rows(journal_->gateway(), *layout, selection.columns, selection.revision, Depth::versions);
+    const WideRows rows(journal_->gateway(), *layout, selection.columns, selection.revision,
+                        Depth::versions);
     return StationWalk(dataset, *layout, selection, rows, changed_after).run(position, feed);
   });
 }
 
 std::string HbaseTable::newest(const Dataset& dataset, Revision revision, TimeRange times) const {
-  return from_ledger(dataset, [&](const Ledger& ledger) { return read_newest(ledger, revision, times); });
+  return from_ledger(dataset,
+                     [&](const Ledger& ledger) { return read_newest(ledger, revision, times); });
 }
 
 std::vector<Commit> HbaseTable::log(const Dataset& dataset, Revision after, Revision last) const {
   return from_ledger(dataset, [&](const Ledger& ledger) { return read_log(ledger, after, last); });
 }
 
-std::optional<Revision> HbaseTable::loaded_at(const Dataset& dataset, std::string_view fingerprint) const {
+std::optional<Revision> HbaseTable::loaded_at(const Dataset& dataset,
+                                              std::string_view fingerprint) const {
   return read_loaded_at(HbaseLedger(journal_->gateway(), dataset), fingerprint);
 }
 
-std::vector<std::string> HbaseTable::tables_for(const Dataset& dataset, std::span<const ColumnId> columns) const {
+std::vector<std::string> HbaseTable::tables_for(const Dataset& dataset,
+                                                std::span<const ColumnId> columns) const {
   const auto layout = heads_.layout_of(dataset);
-  return WideRows(journal_->gateway(), *layout, columns, dataset.stamp.revision, Depth::values).tables();
+  return WideRows(journal_->gateway(), *layout, columns, dataset.stamp.revision, Depth::values)
+      .tables();
 }
 
-void HbaseTable::visit_changed_rows(const Dataset& dataset, Revision after, Revision last, const KeyVisitor& visit) const {
+void HbaseTable::visit_changed_rows(const Dataset& dataset, Revision after, Revision last,
+                                    const KeyVisitor& visit) const {
   visit_changed_keys(journal_->gateway(), changes_prefix(dataset), after, last, visit);
   if (!heads_.exists(dataset)) throw_dropped(dataset);
 }
 
-Batch HbaseTable::fetch(const Dataset& dataset, Revision revision, std::span<const ColumnId> columns, std::span<const std::string> keys) const {
+Batch HbaseTable::fetch(const Dataset& dataset, Revision revision,
+                        std::span<const ColumnId> columns,
+                        std::span<const std::string> keys) const {
   RowKeys wanted;
   for (const std::string& key : keys) {
     if (const auto station = dataset.stations->find(station_of(key))) wanted.add(*station, key);
   }
   return unless_dropped(dataset, [&] {
     const auto layout = heads_.layout_of(dataset);
-    return WideRows(journal_->gateway(), *layout, columns, revision, Depth::values).get(std::move(wanted));
+    return WideRows(journal_->gateway(), *layout, columns, revision, Depth::values)
+        .get(std::move(wanted));
   });
 }
 

@@ -21,20 +21,27 @@ class HbaseTable final : public Table {
   void rename(const Dataset& dataset, std::string_view name, std::string_view user) override;
   void drop(const Dataset& dataset) override;
   bool tidy() override;
-  bool scan(const Dataset& dataset, const Selection& selection, ScanPosition& position, RunVisitor& visitor) const override;
-  bool versions(const Dataset& dataset, const Selection& selection, Revision changed_after, ScanPosition& position,
+  bool scan(const Dataset& dataset, const Selection& selection, ScanPosition& position,
+            RunVisitor& visitor) const override;
+  bool versions(const Dataset& dataset, const Selection& selection, Revision changed_after,
+                ScanPosition& position,
                 const std::function<bool(const Batch&)>& visit) const override;
   std::string newest(const Dataset& dataset, Revision revision, TimeRange times) const override;
   std::vector<Commit> log(const Dataset& dataset, Revision after, Revision last) const override;
-  std::optional<Revision> loaded_at(const Dataset& dataset, std::string_view fingerprint) const override;
+  std::optional<Revision> loaded_at(const Dataset& dataset,
+                                    std::string_view fingerprint) const override;
 
   // For an index.
 
-  std::shared_ptr<const Layout> layout_of(const Dataset& dataset) const { return heads_.layout_of(dataset); }
+  std::shared_ptr<const Layout> layout_of(const Dataset& dataset) const {
+    return heads_.layout_of(dataset);
+  }
   /// The tables that a read of these columns uses.
-  std::vector<std::string> tables_for(const Dataset& dataset, std::span<const ColumnId> columns) const;
+  std::vector<std::string> tables_for(const Dataset& dataset,
+                                      std::span<const ColumnId> columns) const;
   /// As visit_changed_keys().
-  void visit_changed_rows(const Dataset& dataset, Revision after, Revision last, const KeyVisitor& visit) const;
+  void visit_changed_rows(const Dataset& dataset, Revision after, Revision last,
+                          const KeyVisitor& visit) const;
   /// Those of the rows that exist at `revision`, with their keys, in key order.
   Batch fetch(const Dataset& dataset, Revision revision, std::span<const ColumnId> columns,
               std::span<const std::string> keys) const;

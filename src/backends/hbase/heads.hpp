@@ -35,7 +35,8 @@ class Heads {
   HeadParts parts_;
   mutable std::mutex mutex_;  // guards layouts_
   /// By dataset, with the id of the definition that each belongs to.
-  mutable std::unordered_map<std::uint32_t, std::pair<std::string, std::shared_ptr<const Layout>>> layouts_;
+  mutable std::unordered_map<std::uint32_t, std::pair<std::string, std::shared_ptr<const Layout>>>
+      layouts_;
 };
 
 /// As of the dataset's own commit.
@@ -45,7 +46,8 @@ class HbaseLedger final : public Ledger {
       : keys_(gateway, prefix_of(dataset), dataset.stamp.revision, Snapshot::Reach::asked) {}
 
   std::optional<std::string_view> get(Page page, std::string_view key) const override;
-  void scan(Page page, std::string_view first, std::string_view end, const CatalogView::Visitor& visit) const override;
+  void scan(Page page, std::string_view first, std::string_view end,
+            const CatalogView::Visitor& visit) const override;
 
  private:
   friend class Heads;
@@ -59,8 +61,11 @@ class HbaseLedgerEdit final : public LedgerEdit {
   HbaseLedgerEdit(Turn& turn, const Heads& heads, const Dataset& dataset)
       : turn_(turn), heads_(heads), ledger_(turn.journal().gateway(), dataset) {}
 
-  std::optional<std::string_view> get(Page page, std::string_view key) const override { return ledger_.get(page, key); }
-  void scan(Page page, std::string_view first, std::string_view end, const CatalogView::Visitor& visit) const override {
+  std::optional<std::string_view> get(Page page, std::string_view key) const override {
+    return ledger_.get(page, key);
+  }
+  void scan(Page page, std::string_view first, std::string_view end,
+            const CatalogView::Visitor& visit) const override {
     ledger_.scan(page, first, end, visit);
   }
   void put(Page page, std::string_view key, std::string value) override;

@@ -34,7 +34,8 @@ std::string_view JournalRow::plan(std::string_view slot) const {
 std::vector<std::string> JournalRow::slot_names() const {
   std::vector<std::string> names;
   for (const auto& [qualifier, value] : cells_) {
-    if (qualifier.starts_with(slot_prefix) && !value.empty()) names.push_back(qualifier.substr(slot_prefix.size()));
+    if (qualifier.starts_with(slot_prefix) && !value.empty())
+      names.push_back(qualifier.substr(slot_prefix.size()));
   }
   return names;
 }
@@ -51,7 +52,9 @@ void JournalRow::set_slot(std::string_view name, const Slot& slot) {
   set(slot_column(name), std::move(value));
 }
 
-void JournalRow::set_plan(std::string_view slot, std::string plan) { set(plan_column(slot), std::move(plan)); }
+void JournalRow::set_plan(std::string_view slot, std::string plan) {
+  set(plan_column(slot), std::move(plan));
+}
 
 void JournalRow::set(std::string qualifier, std::string value) {
   cells_[qualifier] = std::move(value);
@@ -60,13 +63,15 @@ void JournalRow::set(std::string qualifier, std::string value) {
 
 JournalRow Journal::read(std::span<const std::string> slots) const {
   std::vector<std::string> columns;
-  for (const std::string& slot : slots) columns.insert(columns.end(), {slot_column(slot), plan_column(slot)});
+  for (const std::string& slot : slots)
+    columns.insert(columns.end(), {slot_column(slot), plan_column(slot)});
   if (!columns.empty()) columns.emplace_back(version_column);
   JournalRow row;
   try {
     const std::string key(row_key);
     std::vector<StoredRow> stored = gateway_.get(store_table, {&key, 1}, {Family::latest, columns});
-    for (StoredCell& cell : stored[0].cells) row.cells_[std::move(cell.qualifier)] = std::move(cell.value);
+    for (StoredCell& cell : stored[0].cells)
+      row.cells_[std::move(cell.qualifier)] = std::move(cell.value);
   } catch (const MissingTable&) {
     row.has_table_ = false;
   }
@@ -76,7 +81,8 @@ JournalRow Journal::read(std::span<const std::string> slots) const {
   ByteReader in(row.version_cell_);
   if (const std::uint64_t format = in.varint(); format != format_version) {
     throw Error(Fault::damaged,
-                fmt::format("the store in HBase is in format {}, and this program reads format {}", format, format_version),
+                fmt::format("the store in HBase is in format {}, and this program reads format {}",
+                            format, format_version),
                 "Use a newer hymet.");
   }
   row.version_ = in.varint();
@@ -85,12 +91,14 @@ JournalRow Journal::read(std::span<const std::string> slots) const {
   return row;
 }
 
-JournalRow Journal::update(std::span<const std::string> slots, const std::function<void(JournalRow&)>& change) const {
+JournalRow Journal::update(std::span<const std::string> slots,
+                           const std::function<void(JournalRow&)>& change) const {
   while (true) {
     JournalRow row = read(slots);
     change(row);
     if (row.changed_.empty()) return row;
-    if (!row.has_table_) gateway_.create_table(store_table, std::array{Family::data, Family::latest}, {});
+    if (!row.has_table_)
+      gateway_.create_table(store_table, std::array{Family::data, Family::latest}, {});
 
     std::string version;
     put_varint(version, format_version);
@@ -98,7 +106,8 @@ JournalRow Journal::update(std::span<const std::string> slots, const std::functi
     put_signed(version, row.clock);
     put_varint(version, row.numbers);
     std::vector<Put> cells{{version_column, version}};
-    for (const std::string& qualifier : row.changed_) cells.push_back({qualifier, row.cells_[qualifier]});
+    for (const std::string& qualifier : row.changed_)
+      cells.push_back({qualifier, row.cells_[qualifier]});
     // The version is the timestamp, so that no server's clock can hide a newer cell.
     if (gateway_.put_if(store_table, row_key, row.version_cell_, row.version_, cells)) return row;
   }

@@ -21,8 +21,8 @@ namespace hymet::hbase {
 inline constexpr std::string_view store_table = "store";
 
 struct Slot {
-  std::string published;  ///< Empty if there is no such dataset, or the space has no commit.
-  std::string writer;     ///< The id of the turn that holds the slot, if any.
+  std::string published;    ///< Empty if there is no such dataset, or the space has no commit.
+  std::string writer;       ///< The id of the turn that holds the slot, if any.
   std::uint64_t beats = 0;  ///< Rises while that writer lives.
   /// Once a commit is decided: its id, and the slot beside which its plan is kept.
   std::string decided;
@@ -30,7 +30,9 @@ struct Slot {
 };
 
 /// Whether a slot's writer has given no sign of life between two looks.
-inline bool is_unchanged(const Slot& now, const Slot& seen) { return now.writer == seen.writer && now.beats == seen.beats; }
+inline bool is_unchanged(const Slot& now, const Slot& seen) {
+  return now.writer == seen.writer && now.beats == seen.beats;
+}
 
 /// Some of the row, as it was read, and any changes to it.
 class JournalRow {
@@ -71,11 +73,14 @@ class Journal {
 
   /// The named slots with their plans, or every one. A store that has no table yet is empty.
   JournalRow read(std::span<const std::string> slots = {}) const;
-  std::string published(const std::string& slot) const { return read({&slot, 1}).slot(slot).published; }
+  std::string published(const std::string& slot) const {
+    return read({&slot, 1}).slot(slot).published;
+  }
 
   /// Stores what `change` does to the named slots, if nothing in the row has changed since it was
   /// read; else tries again. `change` may be shown the outcome of its own earlier try.
-  JournalRow update(std::span<const std::string> slots, const std::function<void(JournalRow&)>& change) const;
+  JournalRow update(std::span<const std::string> slots,
+                    const std::function<void(JournalRow&)>& change) const;
 
   /// Lets the threads of this process queue for a slot without asking HBase.
   std::mutex& queue_of(const std::string& slot) const;

@@ -24,7 +24,9 @@ const std::vector<ElementGroup>& default_groups() {
 /// An element's quality code goes with it. Empty for the main group.
 std::string group_for(const std::string& element, std::span<const ElementGroup> groups) {
   const std::string measured = element.starts_with("Q_") ? element.substr(2) : element;
-  const auto fits = [&](const std::string& glob) { return glob_matches(glob, element) || glob_matches(glob, measured); };
+  const auto fits = [&](const std::string& glob) {
+    return glob_matches(glob, element) || glob_matches(glob, measured);
+  };
   for (const ElementGroup& group : groups) {
     if (std::ranges::any_of(group.elements, fits)) return group.name;
   }
@@ -34,7 +36,8 @@ std::string group_for(const std::string& element, std::span<const ElementGroup> 
 /// HBase takes only ASCII in a table's name. The id keeps datasets apart.
 std::string table_for(const Dataset& dataset) {
   std::string name;
-  std::ranges::copy_if(dataset.name, std::back_inserter(name), [](char c) { return is_letter(c) || is_digit(c) || c == '_'; });
+  std::ranges::copy_if(dataset.name, std::back_inserter(name),
+                       [](char c) { return is_letter(c) || is_digit(c) || c == '_'; });
   return fmt::format("{}_{}", name.empty() ? "dataset" : name, dataset.id);
 }
 
@@ -47,7 +50,8 @@ void add_element(Layout& layout, Layout::StoredElement element) {
 
 }  // namespace
 
-Layout extend_layout(Layout before, const Dataset& dataset, const Definition& definition, const HbaseConfig& config) {
+Layout extend_layout(Layout before, const Dataset& dataset, const Definition& definition,
+                     const HbaseConfig& config) {
   Layout layout = std::move(before);
   if (layout.groups.empty()) {
     layout.code = definition.code.empty() ? dataset.name : definition.code;
@@ -67,9 +71,11 @@ Layout extend_layout(Layout before, const Dataset& dataset, const Definition& de
   }
   for (const Element& element : std::span(definition.elements).subspan(layout.elements.size())) {
     const std::string name = group_for(element.name, groups);
-    const auto group = static_cast<std::uint32_t>(std::ranges::find(layout.groups, name, &Layout::Group::name) - layout.groups.begin());
+    const auto group = static_cast<std::uint32_t>(
+        std::ranges::find(layout.groups, name, &Layout::Group::name) - layout.groups.begin());
     if (group == layout.groups.size()) {
-      layout.groups.push_back({name, fmt::format("{}.{}", layout.groups[0].table, name), dataset.span.empty()});
+      layout.groups.push_back(
+          {name, fmt::format("{}.{}", layout.groups[0].table, name), dataset.span.empty()});
     }
     add_element(layout, {element.name, group});
   }
@@ -101,7 +107,8 @@ Layout parse_layout(std::string_view bytes) {
     layout.groups.push_back({std::string(in.sized()), std::string(in.sized()), in.varint() != 0});
   }
   for (std::uint64_t count = in.varint(); count > 0; --count) layout.keys.emplace_back(in.sized());
-  while (!in.empty()) add_element(layout, {std::string(in.sized()), static_cast<std::uint32_t>(in.varint())});
+  while (!in.empty())
+    add_element(layout, {std::string(in.sized()), static_cast<std::uint32_t>(in.varint())});
   return layout;
 }
 

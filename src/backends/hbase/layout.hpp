@@ -33,11 +33,14 @@ struct Layout {
   /// Each element's place, by its stored name.
   std::unordered_map<std::string, std::uint32_t, TextHash, std::equal_to<>> places;
 
-  std::uint32_t group_of(ColumnId element) const { return elements.at(element - element_column(0)).group; }
+  std::uint32_t group_of(ColumnId element) const {
+    return elements.at(element - element_column(0)).group;
+  }
 };
 
 /// `before`, which is blank for a new dataset, with a place for each column that `definition` adds.
-Layout extend_layout(Layout before, const Dataset& dataset, const Definition& definition, const HbaseConfig& config);
+Layout extend_layout(Layout before, const Dataset& dataset, const Definition& definition,
+                     const HbaseConfig& config);
 
 std::string serialize(const Layout& layout);
 Layout parse_layout(std::string_view bytes);

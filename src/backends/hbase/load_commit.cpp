@@ -1,8 +1,8 @@
 #include "backends/hbase/load_commit.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <array>
+#include <utility>
 
 #include "backends/hbase/hbase_catalog.hpp"
 #include "backends/hbase/row_encoder.hpp"
@@ -26,7 +26,9 @@ std::vector<Unit> plan_units(const StagedRows& rows, std::size_t unit_rows) {
   std::size_t samples = most;
   for (const BlockNumber block : rows.blocks()) {
     Time first = Time::earliest();
-    const auto add_up_to = [&](Time last) { units.back().emplace_back(block, TimeRange{std::exchange(first, last.next()), last}); };
+    const auto add_up_to = [&](Time last) {
+      units.back().emplace_back(block, TimeRange{std::exchange(first, last.next()), last});
+    };
     std::optional<Time> previous;
     for (const Time time : rows.sample_times(block)) {
       if (samples >= most && time != previous) {
@@ -52,7 +54,8 @@ class KnownStations {
   const std::optional<Station>& find(const std::string& id) {
     const std::scoped_lock lock(mutex_);
     const auto [entry, is_new] = found_.try_emplace(id);
-    if (const auto record = is_new ? find_record(space_, id) : std::nullopt) entry->second = record->station();
+    if (const auto record = is_new ? find_record(space_, id) : std::nullopt)
+      entry->second = record->station();
     return entry->second;
   }
 
@@ -65,7 +68,8 @@ class KnownStations {
 /// Works out the new versions of rows, and stages them. Any thread may merge a unit.
 class RowMerge {
  public:
-  RowMerge(Turn& turn, const Dataset& before, const RebasedLoad& load, const Layout& layout, std::size_t stored_groups)
+  RowMerge(Turn& turn, const Dataset& before, const RebasedLoad& load, const Layout& layout,
+           std::size_t stored_groups)
       : turn_(turn),
         before_(before),
         load_(load),
@@ -75,7 +79,9 @@ class RowMerge {
         changed_(turn, changes_prefix(before), revision()),
         columns_(all_columns(*load.definition())) {
     // The tables of new groups are not made before the load is known to be good.
-    std::erase_if(columns_, [&](ColumnId id) { return id >= element_column(0) && layout.group_of(id) >= stored_groups; });
+    std::erase_if(columns_, [&](ColumnId id) {
+      return id >= element_column(0) && layout.group_of(id) >= stored_groups;
+    });
   }
 
   Effect run(const StagedRows& rows, Progress& progress) {
@@ -95,7 +101,9 @@ class RowMerge {
 
  private:
   Revision revision() const { return before_.stamp.revision + 1; }
-  WideRows stored() const { return {turn_.journal().gateway(), layout_, columns_, before_.stamp.revision, Depth::current}; }
+  WideRows stored() const {
+    return {turn_.journal().gateway(), layout_, columns_, before_.stamp.revision, Depth::current};
+  }
   std::string key_of(const Batch& rows, std::size_t row) const {
     return row_key(load_.station_id(rows.stations[row]), rows, row, layout_.code);
   }
@@ -104,7 +112,8 @@ class RowMerge {
     RowKeys wanted;
     const Batch& rows = arrivals.rows;
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      const bool may_exist = before_.span.contains(rows.times[row]) && rows.stations[row] < before_.stations->size();
+      const bool may_exist =
+          before_.span.contains(rows.times[row]) && rows.stations[row] < before_.stations->size();
       if (may_exist) wanted.add(rows.stations[row], key_of(rows, row));
     }
     Versions versions;
@@ -120,7 +129,8 @@ class RowMerge {
     RowEncoder encoder(layout_, current, news, revision());
     std::vector<PutWriter> tables;
     tables.reserve(layout_.groups.size());
-    for (const Layout::Group& group : layout_.groups) tables.emplace_back(turn_, group.table, revision());
+    for (const Layout::Group& group : layout_.groups)
+      tables.emplace_back(turn_, group.table, revision());
     std::vector<std::string> keys;
     StationCopy copy;
     const std::vector<std::uint32_t> starts = key_starts(news);
@@ -130,7 +140,8 @@ class RowMerge {
       keys.push_back(key_of(current, row));
       refresh(copy, current.stations[row], current.times[row]);
       for (std::uint32_t group = 0; group < tables.size(); ++group) {
-        if (encoder.changes(group)) tables[group].put(keys.back(), encoder.encode(group, copy.json), keys.back());
+        if (encoder.changes(group))
+          tables[group].put(keys.back(), encoder.encode(group, copy.json), keys.back());
       }
     }
     for (PutWriter& table : tables) table.finish();
@@ -151,7 +162,9 @@ class RowMerge {
       copy = {number, station ? &*station : nullptr};
     }
     const StationAttributes* attributes =
-        copy.station != nullptr ? &copy.station->period_at(time, time.is_date() ? Zone() : zone_).attributes : nullptr;
+        copy.station != nullptr
+            ? &copy.station->period_at(time, time.is_date() ? Zone() : zone_).attributes
+            : nullptr;
     if (std::exchange(copy.attributes, attributes) != attributes || copy.json.empty()) {
       copy.json = station_json(load_.station_id(number), attributes);
     }
@@ -168,22 +181,27 @@ class RowMerge {
 };
 
 /// Where a new table's regions start, so that they get about as many stations each.
-std::vector<std::string> region_starts(const Dataset& before, const RebasedLoad& load, std::size_t most_regions) {
+std::vector<std::string> region_starts(const Dataset& before, const RebasedLoad& load,
+                                       std::size_t most_regions) {
   constexpr std::size_t least_stations = 64;
   std::vector<std::string> keys;
-  const std::size_t stations = (before.stations ? before.stations->size() : 0) + load.new_stations().size();
+  const std::size_t stations =
+      (before.stations ? before.stations->size() : 0) + load.new_stations().size();
   keys.reserve(stations);
-  for (StationNumber station = 0; station < stations; ++station) keys.push_back(station_prefix(load.station_id(station)));
+  for (StationNumber station = 0; station < stations; ++station)
+    keys.push_back(station_prefix(load.station_id(station)));
   std::ranges::sort(keys);
   const std::size_t regions = std::min(most_regions, stations / least_stations);
   std::vector<std::string> starts;
-  for (std::size_t region = 1; region < regions; ++region) starts.push_back(keys[region * stations / regions]);
+  for (std::size_t region = 1; region < regions; ++region)
+    starts.push_back(keys[region * stations / regions]);
   return starts;
 }
 
 }  // namespace
 
-Outcome commit_load(Turn& turn, const Heads& heads, const HbaseConfig& config, Load& load, Progress& progress) {
+Outcome commit_load(Turn& turn, const Heads& heads, const HbaseConfig& config, Load& load,
+                    Progress& progress) {
   const std::string& name = load.dataset_name();
   std::optional<Head> found = heads.parse(name, turn.claim(slot_of(name)));
   const Head head = found ? *found : Head{{name, turn.number_dataset()}};
@@ -201,10 +219,12 @@ Outcome commit_load(Turn& turn, const Heads& heads, const HbaseConfig& config, L
   const Layout& layout = extended ? *extended : *stored;
 
   const auto restaged = rebased.restage(load.rows());
-  Outcome outcome = commit.finish(RowMerge(turn, before, rebased, layout, stored->groups.size()).run(restaged ? *restaged : load.rows(), progress));
+  Outcome outcome = commit.finish(RowMerge(turn, before, rebased, layout, stored->groups.size())
+                                      .run(restaged ? *restaged : load.rows(), progress));
   if (!ledger.stage()) return outcome;
   for (const Layout::Group& group : std::span(layout.groups).subspan(stored->groups.size())) {
-    turn.journal().gateway().create_table(group.table, std::array{Family::data}, region_starts(before, rebased, config.regions));
+    turn.journal().gateway().create_table(group.table, std::array{Family::data},
+                                          region_starts(before, rebased, config.regions));
   }
   turn.commit(progress);
   return outcome;

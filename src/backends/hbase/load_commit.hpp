@@ -6,6 +6,7 @@
 namespace hymet::hbase {
 
 /// Merges a load, whose rows are indexed, into the wide rows, and commits it in this turn.
-Outcome commit_load(Turn& turn, const Heads& heads, const HbaseConfig& config, Load& load, Progress& progress);
+Outcome commit_load(Turn& turn, const Heads& heads, const HbaseConfig& config, Load& load,
+                    Progress& progress);
 
 }  // namespace hymet::hbase

@@ -9,7 +9,9 @@ namespace {
 
 constexpr std::string_view staging_prefix = "p";
 
-KeyRange staging_of(std::string_view id) { return keys_under(std::string(staging_prefix).append(id)); }
+KeyRange staging_of(std::string_view id) {
+  return keys_under(std::string(staging_prefix).append(id));
+}
 
 void put_list(std::string& out, const std::vector<std::string>& texts) {
   put_varint(out, texts.size());
@@ -79,7 +81,9 @@ void apply_chunk(const Gateway& gateway, std::string_view stored) {
   gateway.put(table, Family::data, timestamp, puts);
 }
 
-std::string staging_key(std::string_view id, std::uint32_t chunk) { return staging_of(id).first + ordered_key(chunk); }
+std::string staging_key(std::string_view id, std::uint32_t chunk) {
+  return staging_of(id).first + ordered_key(chunk);
+}
 
 std::vector<std::string> ids_with_staging(const Gateway& gateway) {
   std::vector<std::string> ids;
@@ -91,7 +95,9 @@ std::vector<std::string> ids_with_staging(const Gateway& gateway) {
   }
 }
 
-void erase_staging(const Gateway& gateway, std::string_view id) { gateway.erase(store_table, staging_of(id), Family::latest); }
+void erase_staging(const Gateway& gateway, std::string_view id) {
+  gateway.erase(store_table, staging_of(id), Family::latest);
+}
 
 std::string compressed(std::string_view bytes) {
   std::string out;
@@ -102,7 +108,8 @@ std::string compressed(std::string_view bytes) {
 std::string expanded(std::string_view bytes) {
   constexpr std::size_t usual_ratio = 8;
   std::string buffer;
-  buffer.resize(avro_expand(AvroCodec::zstandard, bytes, bytes.size() * usual_ratio, buffer).size());
+  buffer.resize(
+      avro_expand(AvroCodec::zstandard, bytes, bytes.size() * usual_ratio, buffer).size());
   return buffer;
 }
 

@@ -22,8 +22,8 @@ using transport::TTransportException;
 /// A gateway drops a connection that has been idle for a minute.
 constexpr auto most_idle = 45s;
 
-std::shared_ptr<protocol::TProtocol> open_protocol(const HbaseConfig& config,
-                                                   const std::shared_ptr<transport::TSocket>& socket) {
+std::shared_ptr<protocol::TProtocol> open_protocol(
+    const HbaseConfig& config, const std::shared_ptr<transport::TSocket>& socket) {
   constexpr int largest = std::numeric_limits<int>::max();
   constexpr std::uint32_t buffer_bytes = 64 << 10;
   const auto sizes = std::make_shared<TConfiguration>(largest, largest);
@@ -33,7 +33,8 @@ std::shared_ptr<protocol::TProtocol> open_protocol(const HbaseConfig& config,
   } else {
     bytes = std::make_shared<transport::TBufferedTransport>(socket, buffer_bytes, sizes);
   }
-  if (config.compact) return std::make_shared<protocol::TCompactProtocolT<transport::TBufferBase>>(bytes);
+  if (config.compact)
+    return std::make_shared<protocol::TCompactProtocolT<transport::TBufferBase>>(bytes);
   return std::make_shared<protocol::TBinaryProtocolT<transport::TBufferBase>>(bytes);
 }
 
@@ -95,11 +96,13 @@ void Gateway::Pool::call(const std::function<void(Client&)>& send, int patience)
       const bool hung_up = error.getType() == TTransportException::END_OF_FILE;
       failures.push_back(fmt::format(
           "{} {}", address,
-          is_silent ? fmt::format("was silent for {:g} s", patience * std::chrono::duration<double>(timeout_).count())
+          is_silent ? fmt::format("was silent for {:g} s",
+                                  patience * std::chrono::duration<double>(timeout_).count())
           : hung_up ? "closed the connection"
                     : fmt::format("cannot be reached ({})", error.what())));
     } catch (const TException& error) {
-      failures.push_back(fmt::format("{} did not answer as a Thrift2 gateway ({})", address, first_line(error.what())));
+      failures.push_back(fmt::format("{} did not answer as a Thrift2 gateway ({})", address,
+                                     first_line(error.what())));
     }
   }
   const Error failure(Fault::unavailable, fmt::format("HBase at {}", fmt::join(failures, "; ")),

@@ -77,7 +77,8 @@ class RowDecoder::Reader {
       try {
         read_version(cell, is_first_table);
       } catch (const simdjson::simdjson_error&) {
-        throw_damaged(fmt::format("the row {} of {} in HBase is not as hymet wrote it", in_quotes(row.key), layout_.groups[0].table));
+        throw_damaged(fmt::format("the row {} of {} in HBase is not as hymet wrote it",
+                                  in_quotes(row.key), layout_.groups[0].table));
       }
     }
   }
@@ -107,7 +108,8 @@ class RowDecoder::Reader {
 
   void read_version(StoredCell& cell, bool is_first_table) {
     cell.value.reserve(cell.value.size() + simdjson::SIMDJSON_PADDING);
-    json::document document = parser_.iterate(cell.value.data(), cell.value.size(), cell.value.capacity());
+    json::document document =
+        parser_.iterate(cell.value.data(), cell.value.size(), cell.value.capacity());
     const std::size_t row = is_first_table || depth_ == Depth::versions ? rows_.size() : last();
     Origin origin;
     for (json::field field : document.get_object()) {
@@ -161,7 +163,8 @@ class RowDecoder::Reader {
     for (json::field field : keys.get_object()) {
       const auto found = std::ranges::find(layout_.keys, field.unescaped_key().value());
       if (found == layout_.keys.end()) throw_unreadable();
-      rows_.columns[key_column(found - layout_.keys.begin())].cells[row] = read_cell(field.value(), rows_.texts);
+      rows_.columns[key_column(found - layout_.keys.begin())].cells[row] =
+          read_cell(field.value(), rows_.texts);
     }
   }
 
@@ -186,7 +189,8 @@ class RowDecoder::Reader {
   /// Each of HBase's versions repeats the cells that it did not change.
   void keep_what_came_at(Revision revision, std::size_t row) {
     for (Column& column : rows_.columns) {
-      if (!is_key(column.id) && rows_.origin(column, row).revision() != revision) column.cells[row] = Cell();
+      if (!is_key(column.id) && rows_.origin(column, row).revision() != revision)
+        column.cells[row] = Cell();
     }
   }
 

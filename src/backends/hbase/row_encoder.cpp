@@ -25,14 +25,16 @@ void append_cell(std::string& json, Cell cell, const TextPool& texts) {
     json += "null";
     return;
   }
-  const std::string_view state = cell.tag() == Cell::withdrawn ? "withdrawn" : state_of(cell, texts);
+  const std::string_view state =
+      cell.tag() == Cell::withdrawn ? "withdrawn" : state_of(cell, texts);
   if (state.empty()) {
     json += value_text(cell, texts);
   } else if (cell.tag() != Cell::noted) {
     json += JsonObject().text("state", state).finish();
   } else {
     JsonObject noted;
-    if (const std::string_view number = texts.noted(cell).number; !number.empty()) noted.raw("value", number);
+    if (const std::string_view number = texts.noted(cell).number; !number.empty())
+      noted.raw("value", number);
     json += noted.text("note", state).finish();
   }
 }
@@ -55,14 +57,20 @@ class Items {
 
 }  // namespace
 
-RowEncoder::RowEncoder(const Layout& layout, const Batch& current, const Batch& news, Revision revision)
-    : current_(current), news_(news), revision_(revision), presence_(current.find(presence_column)), groups_(layout.groups.size()) {
+RowEncoder::RowEncoder(const Layout& layout, const Batch& current, const Batch& news,
+                       Revision revision)
+    : current_(current),
+      news_(news),
+      revision_(revision),
+      presence_(current.find(presence_column)),
+      groups_(layout.groups.size()) {
   for (const Batch* rows : {&current, &news}) {
     for (const Column& column : rows->columns) {
       if (column.id >= element_column(0)) {
         const Layout::StoredElement& element = layout.elements.at(column.id - element_column(0));
         Group& group = groups_[element.group];
-        (rows == &current ? group.current : group.news).push_back({&column, member_name(element.name)});
+        (rows == &current ? group.current : group.news)
+            .push_back({&column, member_name(element.name)});
       } else if (is_key(column.id) && rows == &current) {
         keys_.push_back({&column, member_name(layout.keys.at(column.id - key_column(0)))});
       }
@@ -78,9 +86,12 @@ void RowEncoder::point_at(std::size_t row, std::size_t first, std::size_t end) {
 
 bool RowEncoder::changes(std::uint32_t group) const {
   // Every table says whether the row exists, and the main one has every key that any other has.
-  if (presence_->cells[row_].is_absent() || current_.origin(*presence_, row_).revision() == pending_revision) return true;
+  if (presence_->cells[row_].is_absent() ||
+      current_.origin(*presence_, row_).revision() == pending_revision)
+    return true;
   return std::ranges::any_of(groups_[group].news, [&](const Member& member) {
-    return !std::ranges::all_of(std::span(member.column->cells).subspan(first_, end_ - first_), &Cell::is_absent);
+    return !std::ranges::all_of(std::span(member.column->cells).subspan(first_, end_ - first_),
+                                &Cell::is_absent);
   });
 }
 
@@ -89,7 +100,8 @@ std::string_view RowEncoder::encode(std::uint32_t group, std::string_view statio
   const Origin usual = current_.origin(*presence_, row_);
   json_ = R"({"format":1,"origin":)";
   append_origin(usual);
-  if (!presence.is_reported()) json_ += presence.is_absent() ? R"(,"exists":null)" : R"(,"exists":false)";
+  if (!presence.is_reported())
+    json_ += presence.is_absent() ? R"(,"exists":null)" : R"(,"exists":false)";
   append_values(R"(,"keys":{)", keys_);
   append_values(R"(,"values":{)", groups_[group].current);
   append_origins(groups_[group], usual);
@@ -99,7 +111,8 @@ std::string_view RowEncoder::encode(std::uint32_t group, std::string_view statio
 
 void RowEncoder::append_origin(Origin origin) {
   fmt::format_to(std::back_inserter(json_), FMT_COMPILE("[{},{},{}]"),
-                 origin.revision() == pending_revision ? revision_ : origin.revision(), origin.source(), static_cast<int>(origin.rank()));
+                 origin.revision() == pending_revision ? revision_ : origin.revision(),
+                 origin.source(), static_cast<int>(origin.rank()));
 }
 
 void RowEncoder::append_values(std::string_view opening, const std::vector<Member>& members) {
@@ -141,7 +154,8 @@ std::string station_json(std::string_view id, const StationAttributes* attribute
   JsonObject station;
   station.text("id", id);
   for (const Attribute attribute : all_attributes) {
-    const std::string text = attributes != nullptr ? attribute_text(*attributes, attribute) : std::string();
+    const std::string text =
+        attributes != nullptr ? attribute_text(*attributes, attribute) : std::string();
     if (text.empty()) continue;
     if (is_numeric(attribute)) {
       station.raw(attribute_name(attribute), text);

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 #include <chrono>
+#include <utility>
 
 #include "core/checksum.hpp"
 #include "core/text.hpp"
@@ -38,7 +38,8 @@ void append_escaped(std::string& key, std::string_view text) {
 
 void append_digits(std::string& key, std::int64_t number, std::size_t width) {
   key.resize(key.size() + width);
-  for (auto digit = key.rbegin(); width-- > 0; ++digit, number /= 10) *digit = static_cast<char>('0' + number % 10);
+  for (auto digit = key.rbegin(); width-- > 0; ++digit, number /= 10)
+    *digit = static_cast<char>('0' + number % 10);
 }
 
 std::string station_and_time(std::string_view station, Time time) {
@@ -68,7 +69,9 @@ std::string with_ending(std::string key, std::string_view ending) {
 }
 
 /// Between the instants of a day there are bounds that look like dates, and are no row's time.
-bool is_between_instants(Time bound) { return bound.is_date() && bound.micros() % micros_per_day != 0; }
+bool is_between_instants(Time bound) {
+  return bound.is_date() && bound.micros() % micros_per_day != 0;
+}
 
 }  // namespace
 
@@ -87,7 +90,8 @@ std::string row_key(std::string_view station, Time time, std::string_view code) 
   return with_ending(station_and_time(station, time), ending);
 }
 
-std::string row_key(std::string_view station, const Batch& rows, std::size_t row, std::string_view code) {
+std::string row_key(std::string_view station, const Batch& rows, std::size_t row,
+                    std::string_view code) {
   std::string ending;
   append_escaped(ending, code);
   ColumnId written = presence_column;
@@ -108,19 +112,27 @@ KeyRange row_keys(std::string_view station, TimeRange times) {
   return {station_and_time(station, first), station_and_time(station, last) + char{separator + 1}};
 }
 
-std::string station_of(std::string_view key) { return percent_decoded(key.substr(0, key.find(separator))); }
+std::string station_of(std::string_view key) {
+  return percent_decoded(key.substr(0, key.find(separator)));
+}
 
 Time time_of(std::string_view key) {
   const std::string_view text = key.substr(key.find(separator) + 1, date_width + clock_width);
   const auto number = [&](std::size_t first, std::size_t width) {
-    const auto count = text.size() == date_width + clock_width ? parse_count(text.substr(first, width)) : std::nullopt;
+    const auto count = text.size() == date_width + clock_width
+                           ? parse_count(text.substr(first, width))
+                           : std::nullopt;
     if (!count) throw_damaged(fmt::format("the row key {} in HBase has no time", in_quotes(key)));
     return static_cast<int>(*count);
   };
-  const int year = text.starts_with(year_before_first) ? -1 : text.starts_with(year_after_last) ? 10'000 : number(0, 4);
-  const std::int64_t day = chrono::sys_days(chrono::year(year) / number(4, 2) / number(6, 2)).time_since_epoch().count();
+  const int year = text.starts_with(year_before_first) ? -1
+                   : text.starts_with(year_after_last) ? 10'000
+                                                       : number(0, 4);
+  const std::int64_t day =
+      chrono::sys_days(chrono::year(year) / number(4, 2) / number(6, 2)).time_since_epoch().count();
   if (text[date_width] == no_clock) return Time::date(day);
-  return Time::instant(day * micros_per_day + number(8, 2) * micros_per_hour + number(10, 2) * micros_per_minute + number(12, 8));
+  return Time::instant(day * micros_per_day + number(8, 2) * micros_per_hour +
+                       number(10, 2) * micros_per_minute + number(12, 8));
 }
 
 }  // namespace hymet::hbase

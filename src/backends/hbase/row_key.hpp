@@ -17,7 +17,8 @@ std::string station_prefix(std::string_view station);
 
 /// The key of a row with no extra keys.
 std::string row_key(std::string_view station, Time time, std::string_view code);
-std::string row_key(std::string_view station, const Batch& rows, std::size_t row, std::string_view code);
+std::string row_key(std::string_view station, const Batch& rows, std::size_t row,
+                    std::string_view code);
 
 /// The keys of a station's rows within `times`, which must be of the years 0 to 9999, give or take
 /// a day. No row has either end for its key.

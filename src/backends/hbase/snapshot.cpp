@@ -32,12 +32,14 @@ std::optional<std::string_view> Snapshot::get(std::string_view key) {
   return found == values_.end() ? std::nullopt : std::optional<std::string_view>(found->second);
 }
 
-void Snapshot::scan(std::string_view first, std::string_view end, const CatalogView::Visitor& visit) {
+void Snapshot::scan(std::string_view first, std::string_view end,
+                    const CatalogView::Visitor& visit) {
   const std::string stop = end.empty() ? all_.end : all_.first + std::string(end);
   for (std::string at = all_.first + std::string(first); at < stop;) {
     const std::string* known = known_from(at);
     if (known != nullptr) ++uses_;
-    std::string next = std::min(stop, known != nullptr ? *known : fetch(at, reach_ == Reach::ahead ? all_.end : stop));
+    std::string next = std::min(
+        stop, known != nullptr ? *known : fetch(at, reach_ == Reach::ahead ? all_.end : stop));
     for (auto row = values_.lower_bound(at); row != values_.end() && row->first < next; ++row) {
       const auto& [key, value] = *row;
       ++uses_;
@@ -57,10 +59,12 @@ const std::string* Snapshot::known_from(const std::string& key) const {
 const std::string& Snapshot::fetch(const std::string& first, const std::string& end) {
   constexpr std::size_t least_page = 8;
   constexpr std::size_t most_page = 4096;
-  page_ = std::clamp(std::exchange(uses_, 0) * 4 >= page_ ? page_ * 4 : page_ / 2, least_page, most_page);
+  page_ = std::clamp(std::exchange(uses_, 0) * 4 >= page_ ? page_ * 4 : page_ / 2, least_page,
+                     most_page);
   const auto next_known = known_.upper_bound(first);
   KeyRange range{first, next_known == known_.end() ? end : std::min(end, next_known->first)};
-  std::vector<StoredRow> rows = gateway_.scan(store_table, range, Direction::forward, page_, {.last = revision_});
+  std::vector<StoredRow> rows =
+      gateway_.scan(store_table, range, Direction::forward, page_, {.last = revision_});
   if (rows.size() == page_) range.end = rows.back().key + '\0';
   for (StoredRow& row : rows) keep(std::move(row));
   return known_[first] = std::move(range.end);
@@ -68,7 +72,8 @@ const std::string& Snapshot::fetch(const std::string& first, const std::string& 
 
 void Snapshot::keep(StoredRow row) {
   std::optional<std::string> value;
-  if (!row.cells.empty() && !row.cells[0].value.empty()) value = std::move(row.cells[0].value.erase(0, 1));
+  if (!row.cells.empty() && !row.cells[0].value.empty())
+    value = std::move(row.cells[0].value.erase(0, 1));
   values_.try_emplace(std::move(row.key), std::move(value));
 }
 

@@ -11,11 +11,12 @@ namespace hymet::hbase {
 class StationWalk {
  public:
   /// Is given rows `first` to `end`, which are of one station.
-  using Visit = std::function<RunVisitor::Next(const Batch& rows, std::size_t first, std::size_t end)>;
+  using Visit =
+      std::function<RunVisitor::Next(const Batch& rows, std::size_t first, std::size_t end)>;
 
   /// The arguments must outlive this.
-  StationWalk(const Dataset& dataset, const Layout& layout, const Selection& selection, const WideRows& rows,
-              Revision changed_after);
+  StationWalk(const Dataset& dataset, const Layout& layout, const Selection& selection,
+              const WideRows& rows, Revision changed_after);
 
   /// As Table::scan().
   bool run(ScanPosition& position, const Visit& visit);

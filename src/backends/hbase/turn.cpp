@@ -33,7 +33,8 @@ void if_possible(const std::function<void()>& step) noexcept {
 
 }  // namespace
 
-Turn::Turn(const Journal& journal) : journal_(journal), id_(random_bytes(Stamp::id_bytes)), plan_{id_} {}
+Turn::Turn(const Journal& journal)
+    : journal_(journal), id_(random_bytes(Stamp::id_bytes)), plan_{id_} {}
 
 Turn::~Turn() {
   {
@@ -78,8 +79,10 @@ std::string Turn::claim(const std::string& slot) {
     bool is_silent = false;
     const JournalRow row = journal_.update({&slot, 1}, [&](JournalRow& now) {
       const Slot state = now.slot(slot);
-      is_silent = is_unchanged(state, seen) && Steady::now() - seen_at > std::chrono::microseconds(journal_.lease());
-      if (state.writer.empty() || (is_silent && state.decided.empty())) now.set_slot(slot, {state.published, id_});
+      is_silent = is_unchanged(state, seen) &&
+                  Steady::now() - seen_at > std::chrono::microseconds(journal_.lease());
+      if (state.writer.empty() || (is_silent && state.decided.empty()))
+        now.set_slot(slot, {state.published, id_});
     });
     const Slot state = row.slot(slot);
     if (state.writer == id_) {
@@ -114,7 +117,8 @@ void Turn::hold(const std::string& slot, std::string published) {
 void Turn::beat() {
   const std::chrono::microseconds interval(journal_.lease() / 5);
   while (true) {
-    if (std::unique_lock lock(mutex_); ending_.wait_for(lock, interval, [&] { return is_ending_; })) return;
+    if (std::unique_lock lock(mutex_); ending_.wait_for(lock, interval, [&] { return is_ending_; }))
+      return;
     const std::vector<std::string> slots = held();
     if_possible([&] {
       journal_.update(slots, [&](JournalRow& row) {
@@ -168,9 +172,11 @@ void Turn::commit(Progress& progress) {
     decide();
     carry_out(progress);
   } catch (const Error& error) {
-    throw Error(error.fault(), error.what(),
-                error.remedy() + " This write may yet be completed, as a whole, by the next writer or by a running "
-                                 "server. Sending it again does no harm.");
+    throw Error(
+        error.fault(), error.what(),
+        error.remedy() +
+            " This write may yet be completed, as a whole, by the next writer or by a running "
+            "server. Sending it again does no harm.");
   }
 }
 
@@ -230,7 +236,8 @@ void Turn::carry_out(Progress& progress) {
     });
     for (const std::string& chunk : plan_.chunks) apply_chunk(gateway, chunk);
     for (const std::string& table : plan_.doomed_tables) gateway.delete_table(table);
-    if (!plan_.doomed_prefix.empty()) gateway.erase(store_table, keys_under(plan_.doomed_prefix), Family::data);
+    if (!plan_.doomed_prefix.empty())
+      gateway.erase(store_table, keys_under(plan_.doomed_prefix), Family::data);
   } catch (const Error&) {
     // All is well if another node has finished it, and removed the staged rows.
     if (journal_.read(slots).slot(slots[0]).decided == plan_.id) throw;
@@ -249,9 +256,10 @@ void PutWriter::put(std::string_view key, std::string_view value, std::string_vi
   constexpr std::size_t chunk_bytes = 900'000;
   const std::size_t most = turn_.journal().gateway().most_value_bytes();
   if (value.size() > most) {
-    throw Error(Fault::too_large,
-                fmt::format("{} takes {} bytes, and a cell of HBase holds {}", what, value.size(), most),
-                "Send less in one piece.");
+    throw Error(
+        Fault::too_large,
+        fmt::format("{} takes {} bytes, and a cell of HBase holds {}", what, value.size(), most),
+        "Send less in one piece.");
   }
   if (chunk_.byte_size() + value.size() > chunk_bytes) finish();
   chunk_.add(key, value);

@@ -27,7 +27,9 @@ class Turn {
   /// Runs `work` in a turn, and again in a new one if it lost its slots before it was decided.
   static void take(const Journal& journal, const std::function<void(Turn&)>& work);
   /// Finishes another writer's decided commit, unless its slot has changed since it was `seen`.
-  static bool finish_for(const Journal& journal, const Slot& seen) { return Turn(journal).adopt(seen); }
+  static bool finish_for(const Journal& journal, const Slot& seen) {
+    return Turn(journal).adopt(seen);
+  }
 
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
@@ -46,7 +48,9 @@ class Turn {
 
   /// Safe from any thread.
   void stage(std::string chunk);
-  void publish(const std::string& slot, std::string state) { plan_.slots.at(slot) = std::move(state); }
+  void publish(const std::string& slot, std::string state) {
+    plan_.slots.at(slot) = std::move(state);
+  }
   /// The slots publish as soon as such a commit is decided, before anything is destroyed.
   void destroy(std::vector<std::string> tables, std::string prefix);
 
@@ -81,7 +85,8 @@ class Turn {
 /// Stages puts into one table, a chunk at a time. One thread uses it.
 class PutWriter {
  public:
-  PutWriter(Turn& turn, std::string_view table, Revision timestamp) : turn_(turn), chunk_(table, timestamp) {}
+  PutWriter(Turn& turn, std::string_view table, Revision timestamp)
+      : turn_(turn), chunk_(table, timestamp) {}
 
   /// Throws Fault::too_large for a value that HBase would refuse; `what` names it.
   void put(std::string_view key, std::string_view value, std::string_view what);

@@ -8,12 +8,14 @@
 namespace hymet::hbase {
 namespace {
 
-std::vector<std::uint32_t> groups_for(const Layout& layout, std::span<const ColumnId> columns, Depth depth) {
+std::vector<std::uint32_t> groups_for(const Layout& layout, std::span<const ColumnId> columns,
+                                      Depth depth) {
   std::set<std::uint32_t> needed;
   for (const ColumnId id : columns) {
     if (id >= element_column(0)) needed.insert(layout.group_of(id));
   }
-  if (depth != Depth::values || needed.empty() || !layout.groups[*needed.begin()].has_every_row) needed.insert(0);
+  if (depth != Depth::values || needed.empty() || !layout.groups[*needed.begin()].has_every_row)
+    needed.insert(0);
   return {needed.begin(), needed.end()};
 }
 
@@ -26,7 +28,8 @@ std::vector<std::string> keys_of(std::span<const StoredRow> rows) {
 
 }  // namespace
 
-WideRows::WideRows(const Gateway& gateway, const Layout& layout, std::span<const ColumnId> columns, Revision revision, Depth depth)
+WideRows::WideRows(const Gateway& gateway, const Layout& layout, std::span<const ColumnId> columns,
+                   Revision revision, Depth depth)
     : gateway_(gateway),
       layout_(layout),
       columns_(columns),
@@ -47,7 +50,8 @@ std::vector<std::string> WideRows::tables() const {
 }
 
 Batch WideRows::get(RowKeys wanted) const {
-  std::vector<StoredRow> rows = gateway_.get(layout_.groups[groups_[0]].table, wanted.keys, choice_);
+  std::vector<StoredRow> rows =
+      gateway_.get(layout_.groups[groups_[0]].table, wanted.keys, choice_);
   std::vector<StationNumber> stations;
   for (std::size_t place = 0; place < rows.size(); ++place) {
     if (!rows[place].cells.empty()) stations.push_back(wanted.stations[place]);
@@ -56,12 +60,14 @@ Batch WideRows::get(RowKeys wanted) const {
   return complete(std::move(rows), stations);
 }
 
-WideRows::Page WideRows::scan(StationNumber station, std::string_view id, TimeRange times, Direction direction,
-                              std::size_t limit, Revision changed_after) const {
+WideRows::Page WideRows::scan(StationNumber station, std::string_view id, TimeRange times,
+                              Direction direction, std::size_t limit,
+                              Revision changed_after) const {
   const std::string& table = layout_.groups[groups_[0]].table;
   // HBase can pass over old rows itself, if no other table could have changed them.
   const bool finds_changes = changed_after > 0 && groups_.size() == 1;
-  const CellChoice choice = finds_changes ? CellChoice{.after = changed_after, .last = choice_.last} : choice_;
+  const CellChoice choice =
+      finds_changes ? CellChoice{.after = changed_after, .last = choice_.last} : choice_;
   std::vector<StoredRow> rows;
   TimeRange covered = times;
   for (;; limit *= 2) {
@@ -83,7 +89,8 @@ WideRows::Page WideRows::scan(StationNumber station, std::string_view id, TimeRa
   return {complete(std::move(rows), stations), covered};
 }
 
-Batch WideRows::complete(std::vector<StoredRow> rows, std::span<const StationNumber> stations) const {
+Batch WideRows::complete(std::vector<StoredRow> rows,
+                         std::span<const StationNumber> stations) const {
   std::vector<std::vector<StoredRow>> others;
   for (const std::uint32_t group : std::span(groups_).subspan(1)) {
     others.push_back(gateway_.get(layout_.groups[group].table, keys_of(rows), choice_));

@@ -19,7 +19,8 @@ struct RowKeys {
 class WideRows {
  public:
   /// The gateway, layout and columns must outlive this.
-  WideRows(const Gateway& gateway, const Layout& layout, std::span<const ColumnId> columns, Revision revision, Depth depth);
+  WideRows(const Gateway& gateway, const Layout& layout, std::span<const ColumnId> columns,
+           Revision revision, Depth depth);
 
   /// How many rows are worth one request.
   std::size_t page_rows() const;
@@ -33,9 +34,10 @@ class WideRows {
     /// The times that it has every row of: those from the starting end of the ones asked for.
     TimeRange covered;
   };
-  /// About `limit` of a station's rows. Those with no version after `changed_after` may be left out.
-  Page scan(StationNumber station, std::string_view id, TimeRange times, Direction direction, std::size_t limit,
-            Revision changed_after) const;
+  /// About `limit` of a station's rows. Those with no version after `changed_after` may be left
+  /// out.
+  Page scan(StationNumber station, std::string_view id, TimeRange times, Direction direction,
+            std::size_t limit, Revision changed_after) const;
 
  private:
   /// Decodes rows of the first table, with their parts from the others.

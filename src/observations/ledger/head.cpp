@@ -64,7 +64,8 @@ void HeadParts::fill(Head& head, const Ledger& ledger) const {
     if (known.definition_stamp.id == head.definition_stamp.id) {
       dataset.definition = known.dataset.definition;
     }
-    if (known.stations_stamp.id == head.stations_stamp.id) dataset.stations = known.dataset.stations;
+    if (known.stations_stamp.id == head.stations_stamp.id)
+      dataset.stations = known.dataset.stations;
   }
   if (dataset.definition && dataset.stations) return;
   // Outside the lock, since a ledger may be a network away.

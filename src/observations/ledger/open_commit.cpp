@@ -50,7 +50,8 @@ Outcome OpenCommit::finish(Effect effect) {
   bool is_needed = effect.has_versions || changes_names() || load.undoes != 0;
   for (const Source& source : load.sources) {
     if (source.fingerprint.empty()) continue;
-    ledger_.put(Page::sources, source.fingerprint.substr(0, Source::identity_bytes), ordered_key(revision()));
+    ledger_.put(Page::sources, source.fingerprint.substr(0, Source::identity_bytes),
+                ordered_key(revision()));
     is_needed = true;
   }
   if (is_needed) record(commit, effect);
@@ -109,7 +110,8 @@ void OpenCommit::record_definition(const Effect& effect) {
     }
   }
   head_.definition_stamp = head_.dataset.stamp;
-  ledger_.put(Page::definitions, ordered_key(head_.definition_stamp.revision), serialize(definition));
+  ledger_.put(Page::definitions, ordered_key(head_.definition_stamp.revision),
+              serialize(definition));
 }
 
 void commit_rename(LedgerEdit& ledger, Head head, std::string_view name, std::string_view user) {

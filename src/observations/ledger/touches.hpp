@@ -10,7 +10,7 @@
 namespace hymet {
 
 /// `days` are counted from 1970.
-void record_touches(LedgerEdit& ledger,                    const std::set<std::int64_t>& days, const Stamp& stamp);
+void record_touches(LedgerEdit& ledger, const std::set<std::int64_t>& days, const Stamp& stamp);
 
 /// As Table::newest().
 std::string read_newest(const Ledger& ledger, Revision revision, TimeRange times);

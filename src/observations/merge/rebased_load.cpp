@@ -124,11 +124,11 @@ const std::string& RebasedLoad::station_id(StationNumber station) const {
 }
 
 std::string RebasedLoad::describe_place(const Batch& rows, std::size_t row, ColumnId column) const {
-  std::string text = fmt::format(
-      "{} of station {} at {}",
-      in_quotes(definition_->elements.at(column - element_column(0)).name),
-      in_quotes(station_id(rows.stations[row])),
-      format_time(rows.times[row], zone_of(*definition_)));
+  std::string text =
+      fmt::format("{} of station {} at {}",
+                  in_quotes(definition_->elements.at(column - element_column(0)).name),
+                  in_quotes(station_id(rows.stations[row])),
+                  format_time(rows.times[row], zone_of(*definition_)));
   for (const Column& key : rows.columns) {
     if (!is_key(key.id) || key.cells[row].is_absent()) continue;
     text += fmt::format(", {} {}", in_quotes(definition_->keys.at(key.id - key_column(0)).name),
