@@ -52,18 +52,25 @@ def rows(settings: Settings, cluster: Cluster, grid: Grid) -> Iterator[Result]:
         # Only the gateway's race has a goal: hymet has no other way into HBase.
         literal = {
             name: stack.enter_context(literal_table(cluster, thrift=thrift))
-            for name, thrift in [("a cell an element", True), ("the same, HBase's Java client", False)]
+            for name, thrift in [
+                ("a cell an element", True),
+                ("the same, HBase's Java client", False),
+            ]
         }
 
         def results(title: str, medians: dict[str, float]) -> Iterator[Result]:
             for name, goal in zip(literal, (2, None), strict=True):
-                yield Result(f"{grid}: {title}", medians["hymet"], duration, {name: medians[name]}, goal)
+                yield Result(
+                    f"{grid}: {title}", medians["hymet"], duration, {name: medians[name]}, goal
+                )
 
         peak = node.peak_heap("load", DATASET, data.csv)
         drop = partial(node.run, "dataset", "drop", DATASET, "--yes")
         loads = {"hymet": Contender(partial(node.run, "load", DATASET, data.csv), drop)}
         for name, table in literal.items():
-            loads[name] = Contender(partial(table.ask, "load", data.csv, *splits), partial(table.ask, "drop"))
+            loads[name] = Contender(
+                partial(table.ask, "load", data.csv, *splits), partial(table.ask, "drop")
+            )
         yield from results("load", race(loads, settings.rounds))
         yield Result(f"{grid}: peak heap of the load", peak, megabytes, goal=HEAP_GOAL)
 

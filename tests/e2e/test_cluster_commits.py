@@ -171,8 +171,10 @@ class Traffic:
     def await_progress(self, running):
         goal = len(self.loads) + 6, len(self.files) + 6
         wait_until(
-            lambda: (len(self.loads) > goal[0] and len(self.files) > goal[1])
-            or any(job.done() for job in running),
+            lambda: (
+                (len(self.loads) > goal[0] and len(self.files) > goal[1])
+                or any(job.done() for job in running)
+            ),
             "more writes",
             300,
         )
@@ -195,7 +197,9 @@ def test_two_nodes_write_while_a_service_is_killed_and_restarted(cluster, tmp_pa
             stack.callback(server.stop)
             assert server.writer
         pool = stack.enter_context(ThreadPoolExecutor())
-        running = [pool.submit(traffic.run, *pair) for pair in itertools.permutations(traffic.servers)]
+        running = [
+            pool.submit(traffic.run, *pair) for pair in itertools.permutations(traffic.servers)
+        ]
         try:
             traffic.await_progress(running)
             getattr(cluster, service).kill()

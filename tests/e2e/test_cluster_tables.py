@@ -22,8 +22,17 @@ def test_a_plain_client_reads_the_rows(cluster, tmp_path):
     rows = f"station,time,{','.join(columns)}\n57_687,2024-07-01 08:00,21.0,999990,25.5,0,雾"
     options = ["--tz", "+08:00", "--code", "A.0012.0001.S001"]
     hymet("load", "surface", hymet.write("a.csv", rows + ",999999" * len(ROUTINE)), *options)
-    hymet("load", "surface", hymet.write("b_CCA.csv", "station,time,TEM\n57_687,2024-07-01 08:00,12\n"))
-    hymet("load", "探空", hymet.write("c.csv", "station,time,p,t\nA,1958-01-02,850,0.06s\n"), "--key=p")
+    hymet(
+        "load",
+        "surface",
+        hymet.write("b_CCA.csv", "station,time,TEM\n57_687,2024-07-01 08:00,12\n"),
+    )
+    hymet(
+        "load",
+        "探空",
+        hymet.write("c.csv", "station,time,p,t\nA,1958-01-02,850,0.06s\n"),
+        "--key=p",
+    )
     hymet("load", "gone", "b_CCA.csv", "--tz", "UTC")
     hymet("dataset", "drop", "gone", "--yes")
 
@@ -36,7 +45,8 @@ def test_a_plain_client_reads_the_rows(cluster, tmp_path):
         ("surface_1", key): {
             "format": 1,
             "origin": [1, 0, 0],
-            "values": {"TEM": 12, "PRE_1h": {"state": "trace"}, "note": "雾"} | dict.fromkeys(ROUTINE),
+            "values": {"TEM": 12, "PRE_1h": {"state": "trace"}, "note": "雾"}
+            | dict.fromkeys(ROUTINE),
             "origins": {"TEM": [2, 0, 1]},
             "station": station,
         },
@@ -65,21 +75,41 @@ def tap(cluster):
 
 def test_a_query_reads_only_the_groups_that_it_needs(cluster, tmp_path, tap):
     groups = '[{ name = "soil", elements = ["GST*"] }, { name = "late", elements = ["x"] }]'
-    hymet = cluster.node(tmp_path / "cluster", hbase=[tap.address], extra=f"[cluster.dataset.d]\ngroups = {groups}\n")
+    hymet = cluster.node(
+        tmp_path / "cluster", hbase=[tap.address], extra=f"[cluster.dataset.d]\ngroups = {groups}\n"
+    )
     embedded = Hymet(tmp_path / "embedded")
     for node in (hymet, embedded):
-        node("load", "d", node.write("a.csv", "station,time,TEM,GST\nA,2024-01-01,1,2\nA,2024-01-02,3,\n"))
-        node("load", "d", node.write("b.csv", "station,time,x,GST\nA,2024-01-02,4,5\nB,2024-01-01,6,\n"))
+        node(
+            "load",
+            "d",
+            node.write("a.csv", "station,time,TEM,GST\nA,2024-01-01,1,2\nA,2024-01-02,3,\n"),
+        )
+        node(
+            "load",
+            "d",
+            node.write("b.csv", "station,time,x,GST\nA,2024-01-02,4,5\nB,2024-01-01,6,\n"),
+        )
         node("withdraw", "d", "--station", "B", "--at", "2024-01-01")
 
-    for elements, tables in {"TEM": {""}, "GST": {".soil"}, "x": {"", ".late"}, "GST,TEM": {"", ".soil"}}.items():
+    for elements, tables in {
+        "TEM": {""},
+        "GST": {".soil"},
+        "x": {"", ".late"},
+        "GST,TEM": {"", ".soil"},
+    }.items():
         calls = []
         tap.before = lambda _name, call, calls=calls: calls.append(call[:100])
         for revision in (2, 3):
             words = ("query", "d", "--elements", elements, "--as-of", revision)
             assert hymet(*words) == embedded(*words)
-        assert set(re.findall(r":d_1((?:\.[a-z]{4})?)", b"".join(calls).decode("latin-1"))) == tables
-    changes = [[row | {"written": 0} for row in node.rows("changes", "d", "--since", 1)] for node in (hymet, embedded)]
+        assert (
+            set(re.findall(r":d_1((?:\.[a-z]{4})?)", b"".join(calls).decode("latin-1"))) == tables
+        )
+    changes = [
+        [row | {"written": 0} for row in node.rows("changes", "d", "--since", 1)]
+        for node in (hymet, embedded)
+    ]
     assert changes[0] == changes[1] != []
 
 
@@ -92,7 +122,9 @@ def test_keys_of_any_spelling_stay_apart(cluster, tmp_path):
     answers = []
     for node in (cluster.node(tmp_path / "cluster"), Hymet(tmp_path / "embedded")):
         node("load", "d", node.write("a.csv", f"station,time,k,j,v\n{text}"), "--key", "k,j")
-        answers.append([node.rows("query", "d", *more) for more in ([], ["--latest"], ["--at", times[1]])])
+        answers.append(
+            [node.rows("query", "d", *more) for more in ([], ["--latest"], ["--at", times[1]])]
+        )
     assert answers[0] == answers[1]
     assert len(answers[0][0]) == len(rows)
 
@@ -103,7 +135,9 @@ def test_a_row_too_large_for_hbase_is_refused_and_blocks_nothing(cluster, tmp_pa
     large = hymet.write("a.csv", f"station,time,{','.join(ROUTINE[:10])}\nA,2024-01-01,{cells}\n")
     assert "A_20240101" in hymet.error("load", "d", large)
     assert hymet.rows("dataset", "ls") == []
-    assert hymet.report("load", "d", hymet.write("b.csv", "station,time,v\nA,2024-01-01,1\n"))["new"]
+    assert hymet.report("load", "d", hymet.write("b.csv", "station,time,v\nA,2024-01-01,1\n"))[
+        "new"
+    ]
 
 
 def test_a_gateway_that_is_down_or_silent_is_named_and_passed_over(cluster, tmp_path):
@@ -125,7 +159,9 @@ def test_another_service_on_the_gateways_port_is_named(cluster, tmp_path):
 
 def test_a_cluster_never_hides_an_embedded_store(hymet):
     hymet("load", "d", hymet.write("a.csv", "station,time,v\nA,2024-01-01,1\n"))
-    hymet.write("store/hymet.toml", '[cluster]\nhdfs = ["http://127.0.0.1:1"]\nhbase = ["127.0.0.1:1"]\n')
+    hymet.write(
+        "store/hymet.toml", '[cluster]\nhdfs = ["http://127.0.0.1:1"]\nhbase = ["127.0.0.1:1"]\n'
+    )
     assert "holds an embedded store" in hymet.error("dataset", "ls")
 
 
