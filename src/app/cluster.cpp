@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "app/parts.hpp"
-#include "backends/embedded/pack_folder.hpp"
 #include "backends/hbase/hbase_catalog.hpp"
 #include "backends/hbase/hbase_table.hpp"
+#include "backends/hdfs/hdfs_packs.hpp"
 #include "net/url.hpp"
 
 namespace hymet {
@@ -117,7 +117,9 @@ void open_cluster(Store& store, const ClusterConfig& config) {
   const auto journal = std::make_shared<const hbase::Journal>(config, *store.clock);
   store.catalog = std::make_unique<hbase::HbaseCatalog>(journal);
   store.table = std::make_unique<hbase::HbaseTable>(journal, config.hbase);
-  store.packs = std::make_unique<PackFolder>(store.folder / "packs");
+  auto packs = std::make_unique<HdfsPacks>(config, store.folder);
+  store.services = packs->probes();
+  store.packs = std::move(packs);
   store.identity = "cluster " + config.name;
   for (const std::string& gateway : config.hbase.gateways) {
     ClusterConfig alone = config;
