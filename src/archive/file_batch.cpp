@@ -8,6 +8,7 @@
 #include "archive/file_format.hpp"
 #include "archive/file_hash.hpp"
 #include "archive/file_name.hpp"
+#include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "formats/avro.hpp"
 
@@ -16,6 +17,8 @@ namespace {
 
 constexpr std::size_t batch_bytes = std::size_t{16} << 20;
 constexpr std::size_t batch_files = 8192;
+/// How many times larger than that the batches of a job's threads may grow, in all.
+constexpr std::size_t most_batches = 16;
 // Files are looked up this many at a time, since each visit to a remote catalogue is a round trip.
 constexpr std::size_t lookup_bytes = std::size_t{1} << 20;
 constexpr std::size_t lookup_files = 512;
@@ -140,6 +143,7 @@ void FileBatch::encode_file(FileFacts file, const FileClaims& claims,
   pending.series = std::move(placement.series);
   pending.codec = placement.codec.value_or(AvroCodec::deflate);
 
+  series_.insert(pending.series);
   files_.push_back(std::move(pending));
   try {
     encode_pieces(placement.codec, first, read);
@@ -185,7 +189,12 @@ void FileBatch::encode(std::optional<AvroCodec> codec, const Piece& piece) {
 }
 
 bool FileBatch::is_full() const {
-  return blocks_.size() >= batch_bytes || files_.size() >= batch_files;
+  // Where each pack is dear to reach, a batch that is spread over many waits for more files.
+  static const std::size_t most_scale =
+      std::max<std::size_t>(most_batches / (worker_count() + 2), 1);
+  const std::size_t worth = series_.size() * context_.writer.packs().bytes_worth_a_read();
+  const std::size_t scale = std::clamp<std::size_t>(worth / batch_bytes, 1, most_scale);
+  return blocks_.size() >= scale * batch_bytes || files_.size() >= scale * batch_files;
 }
 
 void FileBatch::absorb(FileBatch other) {
@@ -194,6 +203,7 @@ void FileBatch::absorb(FileBatch other) {
     for (PendingFile::Block& block : file.blocks) block.start += blocks_.size();
     files_.push_back(std::move(file));
   }
+  series_.merge(other.series_);
   blocks_ += other.blocks_;
 }
 
@@ -206,6 +216,7 @@ void FileBatch::commit() {
   if (files_.empty()) return;
   context_.writer.commit({blocks_, files_});
   blocks_.clear();
+  series_.clear();
   for (PendingFile& file : files_) {
     if (file.is_whole) context_.on_stored(file.entry, file.outcome);
     file.blocks.clear();

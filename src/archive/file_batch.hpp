@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -78,6 +79,7 @@ class FileBatch {
   std::vector<HeldFile> held_;
   std::string held_bytes_;
   std::vector<PendingFile> files_;
+  std::set<std::string> series_;  ///< Of files_.
   std::string blocks_;
   std::string piece_;
   std::string record_;

@@ -50,6 +50,7 @@ class PackWriter {
       : catalog_(catalog), packs_(packs), part_bytes_(part_bytes) {}
 
   const Catalog& catalog() const { return catalog_; }
+  const PackSource& packs() const { return packs_; }
 
   /// Makes the files durable and sets their outcomes; an unchanged file's entry becomes the stored
   /// one. Calls that wait together share their appends and syncs, and any failure.
