@@ -54,7 +54,7 @@ class Hydromodel:
         objective = setup.objectivefunction
 
         def note_error(simulation: object, evaluation: object, params: object = None) -> float:
-            errors.append(float(objective(simulation, evaluation, params)))
+            errors.append(np.asarray(objective(simulation, evaluation, params)).item())
             return errors[-1]
 
         setup.objectivefunction = note_error

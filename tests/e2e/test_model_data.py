@@ -109,6 +109,13 @@ def test_an_incomplete_window_is_used_only_if_asked(models):
     assert models("muskingum", REACH | {"dt_h": 4, "inflow": mean})["outflow"][0] == 52.5
 
 
+def test_a_series_may_lie_in_the_future(models):
+    models.load("ahead", RIVER.replace("2024", "2224"))
+    assert models("muskingum", REACH | {"inflow": series(dataset="ahead")})["outflow"] == OUTFLOW
+    beyond = series(dataset="ahead", to="2224-07-01T07:00")
+    assert "has no row from" in models.run("echo", beyond, status=1).stderr
+
+
 def test_rows_of_dekads_are_a_series(models):
     rows = "station,time,Q\n" + "".join(
         f"A,2023-{d},5\n" for d in ["02-11", "02-21", "03-01", "03-11"]

@@ -243,7 +243,7 @@ class Resolver {
                every && !has_even_step && !options.has("step")) {
       check_windows(Calendar(zone, {{"every", *every}}), times, touched);
     } else {
-      check_steps(options, before[0], times);
+      check_steps(options, zone, before[0], times);
     }
     std::string list = fmt::format("[{}]", fmt::join(values, ","));
     if (!is_annotated_) return list;
@@ -253,7 +253,7 @@ class Resolver {
     return annotated.raw("values", list).finish();
   }
 
-  void check_steps(const Options& options, std::string_view station,
+  void check_steps(const Options& options, const Zone& zone, std::string_view station,
                    std::span<const std::string_view> times) {
     const std::size_t count = times.size();
     const std::vector<OptionSpec> known = gaps_options();
@@ -262,10 +262,14 @@ class Resolver {
       const bool is_known = std::ranges::count(known, name, &OptionSpec::name) > 0;
       if (is_known && name != "elements") chosen.add(name, value);
     }
-    // One issue of a forecast covers only a part of its dataset's span.
-    if (!dataset(options).definition->keys.empty() && !options.has("last") && !options.has("at")) {
-      if (!options.has("from")) chosen.add("from", json_text(times.front()));
-      if (!options.has("to")) chosen.add("to", json_text(times.back()));
+    // An open range means the dataset's span, up to now. Forecasts reach beyond that, and one issue
+    // covers only a part of it.
+    if (!options.has("last") && !options.has("at")) {
+      const bool has_keys = !dataset(options).definition->keys.empty();
+      const std::string last = json_text(times.back());
+      const bool is_ahead = parse_instants("to", last, zone).last.micros() > context_.now;
+      if (has_keys && !options.has("from")) chosen.add("from", json_text(times.front()));
+      if ((has_keys || is_ahead) && !options.has("to")) chosen.add("to", last);
     }
     const std::string remedy =
         R"(Narrow "from" and "to", make even steps with "agg" and "every", or use $table.)";
