@@ -3,9 +3,9 @@
 import fcntl
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from string import Template
 
@@ -31,17 +31,20 @@ def fetch(name: str, **values: str) -> Path:
 
 def download(pom: str, jars: Path) -> None:
     """Uses a repository of its own, since two runs of Maven cannot safely share one."""
-    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        Path(scratch, "pom.xml").write_text(pom)
-        options = ["-Dmaven.repo.local=repository", "-DoutputDirectory=jars"]
-        done = subprocess.run(
-            ["mvn", "--batch-mode", "--quiet", *options, "-DincludeScope=runtime", COPY],
-            cwd=scratch,
-            env={"MAVEN_OPTS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC", **os.environ},
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        if done.returncode != 0:
-            raise OSError(f"Maven could not fetch {jars.name}:\n{done.stdout}{done.stderr}")
-        Path(scratch, "jars").rename(jars)
+    scratch = jars.with_suffix(".partial")
+    shutil.rmtree(scratch, ignore_errors=True)  # left by a run that was interrupted
+    scratch.mkdir()
+    (scratch / "pom.xml").write_text(pom)
+    options = ["-Dmaven.repo.local=repository", "-DoutputDirectory=jars"]
+    done = subprocess.run(
+        ["mvn", "--batch-mode", "--quiet", *options, "-DincludeScope=runtime", COPY],
+        cwd=scratch,
+        env={"MAVEN_OPTS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC", **os.environ},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if done.returncode != 0:
+        raise OSError(f"Maven could not fetch {jars.name}:\n{done.stdout}{done.stderr}")
+    (scratch / "jars").rename(jars)
+    shutil.rmtree(scratch)
