@@ -74,7 +74,7 @@ class RecordVisitor {
       const bool is_geojson = shape_.is_geojson && depth == 1;
       if (is_geojson && (name == "type" || name == "geometry")) {
         if (name == "geometry") point(value);
-      } else if (value.type() == ondemand::json_type::object) {
+      } else if (value.raw_json_token().starts_with('{')) {
         if (!is_geojson || name != "properties") path_ = std::string(name) + '.';
         members(value.get_object(), depth + 1);
         path_.resize(prefix);

@@ -122,6 +122,8 @@ Sheet read_sheet(const StationFile& file, const Options& options, const Limits& 
   };
   const auto reader = open_records({file.name, std::string_view(file.bytes)}, reading);
   Sheet sheet{reader->header().names};
+  // A document's own name or type is not that of its stations.
+  std::fill_n(sheet.header.rbegin(), reader->header().envelope_columns, "");
   const bool is_text = reader->header().format.ends_with("text");
   Records records;
   while (const auto piece = reader->next_piece(1U << 20)) {

@@ -54,7 +54,8 @@ def test_another_encoding_is_asked_for_and_remembered(hymet, encoding):
 @pytest.mark.parametrize(
     "content",
     [
-        "SOURCE: KNMI\nHH = time (hour) / Date\n\n# STN,YYYYMMDD,   HH,   DD\n\n  260,20240701,    8,  230\n",
+        "SOURCE: KNMI\nHH = time (hour) / Date\n\n"
+        "# STN,YYYYMMDD,   HH,   DD\n\n  260,20240701,    8,  230\n",
         "#YY  MM DD hh mm STN DD\n#yr  mo dy hr mn id degT\n2024 07 01 08 00 260 230\n",
         "STATIONS_ID;MESS_DATUM;  DD;eor\n   260;2024070108; 230;eor\n",
         "station,valid,DD\n260,2024-07-01 08:00,230\n",

@@ -40,6 +40,19 @@ def test_members_of_members_are_columns_and_lists_stay_as_text(hymet):
     ]
 
 
+def test_pythons_nan_is_missing(hymet):
+    load(hymet, json.dumps(FLAT))
+    load(hymet, json.dumps({"data": [FLAT[1] | {"v": float("nan")}]}))
+    assert hymet("query", "d") == EXPECTED.replace(",2\n", ",\n")
+
+
+def test_a_station_list_does_not_take_its_documents_name(hymet):
+    hymet.write("list.json", json.dumps({"name": "Network", "sites": [{"id": "A", "alt": 5}]}))
+    hymet("stations", "load", "list.json")
+    [station] = hymet.rows("stations", "ls")
+    assert (station["name"], station["height"]) == ("", "5")
+
+
 def test_geojson_points_give_positions(hymet):
     point = {"type": "Point", "coordinates": [112.9, 28.2]}
     features = [{"type": "Feature", "geometry": point, "properties": row} for row in FLAT]

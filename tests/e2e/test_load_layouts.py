@@ -105,6 +105,12 @@ def test_micaps_values_follow_a_header_of_any_length(hymet, header):
     )
 
 
+@pytest.mark.parametrize("option", ["--time=2020-01-02", "--name-pattern={time:%Y%m%d}"])
+def test_a_given_time_replaces_the_layouts(hymet, option):
+    load(hymet, VALUES, option, name="20200102")
+    assert lines(hymet, "--station", "57679") == ["57679,2020-01-02,113.2,28.11,101,-0.5,3,850"]
+
+
 def test_a_miscount_is_reported_and_the_zone_is_asked_for(hymet):
     short = SURFACE.replace("08 3\n", "08 5\n")
     assert "--tz" in refusal(hymet, short)

@@ -1,5 +1,7 @@
 """How a load reads times and zones."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from loading import lines, load, refusal
 
@@ -100,3 +102,12 @@ def test_the_report_says_that_an_input_zone_lasts(hymet):
     later = load(hymet, table("2024-07-01 02:00"))["decisions"]
     assert "as UTC, not Asia/Shanghai" in later[-1]
     assert "--forget input-tz" in later[-1]
+
+
+@pytest.mark.parametrize(
+    "spelling", ["%d.%m.%Y %H:%M", "%Y-%m-%d %H", "%Y-%m-%dT%H:%M+00:00", "%d %b %Y %I:%M %p"]
+)
+def test_a_run_of_hours_is_read_across_midnight(hymet, spelling):
+    hours = [datetime(2024, 7, 13, tzinfo=UTC) + timedelta(hours=n) for n in range(30)]
+    load(hymet, "station,time,v\n" + "".join(f"A,{t:{spelling}},1\n" for t in hours), "--tz", "UTC")
+    assert lines(hymet) == [f"A,{time:%Y-%m-%dT%H:%M:%SZ},1" for time in hours]

@@ -120,6 +120,11 @@ class LayoutBuilder {
 
   void find_time() {
     layout_.time_format = settings_.text("time-format").value_or("");
+    const bool is_overridden = settings_.is_given("time") || name_parts_.time;
+    const bool is_implied = settings_.implied().has("time-column");
+    if (is_overridden && is_implied) {
+      for (const std::size_t column : columns_named("time-column")) taken_[column] = true;
+    }
     if (const auto fixed = settings_.text("time")) {
       const auto time = parse_time(*fixed);
       if (!time) {
@@ -130,7 +135,7 @@ class LayoutBuilder {
       return;
     }
     std::vector<std::size_t>& columns = layout_.time_columns;
-    columns = columns_named("time-column");
+    if (!is_overridden || !is_implied) columns = columns_named("time-column");
     if (columns.empty() && name_parts_.time) {
       layout_.time = *name_parts_.time;
       return;

@@ -17,6 +17,43 @@ int two_digits(std::string_view text, std::size_t at) {
                                                       : -10'000;
 }
 
+struct Clock {
+  Micros time = 0;
+  std::size_t length = 0;
+};
+
+/// `08`, `08:00` or `08:00:00` at the start of a text, where nothing or an offset follows.
+std::optional<Clock> leading_clock(std::string_view text) {
+  Clock clock;
+  for (const Micros unit : {micros_per_hour, micros_per_minute, micros_per_second}) {
+    const int part = clock.length + 2 <= text.size() ? two_digits(text, clock.length) : -1;
+    if (part < 0 || part > (unit == micros_per_hour ? 23 : 59)) break;
+    clock.time += part * unit;
+    clock.length += 2;
+    const char next = clock.length < text.size() ? text[clock.length] : 'Z';
+    if (next == 'Z' || next == '+' || next == '-') return clock;
+    if (next != ':') break;
+    ++clock.length;
+  }
+  return std::nullopt;
+}
+
+/// The quick way for a time, in any spelling, that differs from the last only in its time of day.
+std::optional<WrittenTime> later_that_day(std::string_view text, std::string_view last_text,
+                                          WrittenTime last) {
+  if (text.size() != last_text.size() || !last.has_time_of_day) return std::nullopt;
+  std::size_t at = text.size();
+  while (at > 0 && text[at - 1] != ' ' && text[at - 1] != 'T') --at;
+  if (at == 0 || text.substr(0, at) != last_text.substr(0, at)) return std::nullopt;
+  const auto clock = leading_clock(text.substr(at));
+  const auto last_clock = leading_clock(last_text.substr(at));
+  if (!clock || !last_clock || clock->length != last_clock->length ||
+      text.substr(at + clock->length) != last_text.substr(at + clock->length))
+    return std::nullopt;
+  last.local += clock->time - last_clock->time;
+  return last;
+}
+
 }  // namespace
 
 TimeReader::TimeReader(const Layout& layout, const DateOrderFindings& plan) : layout_(layout) {
@@ -32,6 +69,8 @@ std::optional<RowTime> TimeReader::read(const Records& records, std::size_t row)
   if (last_time_ && text == last_text_) return last_time_;
 
   auto written = parse_like_last(text);
+  if (!written && last_written_ && layout_.time_format.empty())
+    written = later_that_day(text, last_text_, *last_written_);
   if (!written) written = parse(trimmed(text), line);
   last_text_ = text;
   last_written_ = written;
@@ -47,7 +86,8 @@ std::string_view TimeReader::joined(const Records& records, std::size_t row) {
   std::size_t part = 0;  // how many of year, month, day, hour, minute and second are there
   for (const std::size_t column : layout_.time_columns) {
     std::string_view field = trimmed(records.at(row, column));
-    if (field.ends_with(".0") && field.size() <= std::string_view("2024.0").size())
+    if (field.ends_with(".0") && field.find(':') == std::string_view::npos &&
+        field.size() <= std::string_view("20240701.0").size())
       field.remove_suffix(2);
     if (joined_.empty()) {
       part = field.size() == 4 ? 0 : day_part;
