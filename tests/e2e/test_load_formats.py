@@ -120,6 +120,7 @@ def test_one_bad_file_keeps_the_others_out(hymet):
     ("content", "expected"),
     [
         ("", "is empty"),
+        ("station,time,TE", "cut off in its header"),
         ("1,2,3\n4,5,6\n", "--columns"),
         ("time,v\n2024-01-01,1\n", "--station-column"),
         ("station,v\nA,1\n", "--time-column"),

@@ -12,7 +12,6 @@
 namespace hymet {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t head_bytes = 32 << 10;
 
 [[noreturn]] void throw_long_line(std::string_view name, std::uint64_t line, std::uint64_t most) {
@@ -119,6 +118,11 @@ class DelimitedReader final : public RecordReader {
                   "Name them with --columns A,B,C, and pass over any titles with --skip N.");
     }
     header_ = std::move(sniffed->header);
+    const std::string_view through_header = head.text().substr(0, sniffed->data_offset);
+    if (header_.line != 0 && !through_header.ends_with(shape_.dialect.line_end)) {
+      throw BadRow{header_.line, "the file is cut off in its header", "Fetch it again."}.error(
+          shape_.name);
+    }
     shape_.dialect = sniffed->dialect;
     shape_.width = header_.names.size();
     offset_ += sniffed->data_offset;
