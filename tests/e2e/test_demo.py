@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import shlex
 import struct
 import time
@@ -33,7 +34,7 @@ def test_everything_that_it_suggests_works(hymet, start_server):
         assert server.process.poll() is None
         time.sleep(0.005)
     commands = suggested(server.log)
-    assert len(commands) == 8
+    assert len(commands) == 9
     for program, *words in commands:
         if program == "curl":
             answer = server.get(words[0].removeprefix(server.url))
@@ -121,3 +122,40 @@ def test_it_refuses_a_store_with_other_data(hymet, command):
     assert "holds other data" in hymet.error("demo", "--no-serve")
     assert state(hymet) == before
     assert not (hymet.store / "demo").exists()
+
+
+def test_its_requests_run_and_a_rain_correction_recomputes_only_what_depends_on_it(hymet):
+    hymet("demo", "--no-serve")
+    results = {}
+
+    def run(model, name, *words):
+        request = hymet("files", "get", f"demo/{name}.json")
+        done = hymet.run("model", "run", model, "-", *words, stdin=request)
+        results[name] = done.stdout and json.loads(done.stdout)
+        return "Reused" in done.stderr
+
+    def reused():
+        save = ["--save", "forecast", "--issued", "2023-01-01", "--fields", "flow", "--station"]
+        return [
+            run("xaj", "requests/xaj/wudongde", *save, "wudongde"),
+            run("xaj", "requests/xaj/three_gorges", *save, "three_gorges"),
+            run("cascade_schedule", "cascade/plan"),
+            run("cascade_simulation", "requests/cascade_simulation/rules"),
+            run("cascade_schedule", "requests/cascade_schedule/energy"),
+            run("cascade_schedule", "requests/cascade_schedule/flood"),
+        ]
+
+    def correct(station):
+        fix = hymet.write("fix.csv", f"station,time,PRE\n{station},2023-10-05,60\n")
+        hymet("load", "assumed_weather", fix, "--correction", "manual")
+
+    assert reused() == [False] * 6
+    _, _, plan, rules, energy, flood = results.values()
+    assert [each["violations"] for each in (plan, rules, energy, flood)] == [[]] * 4
+    assert 3e8 < rules["energy_mwh"] < energy["energy_mwh"] < 3.5e8
+    assert flood["peak_flow"] < rules["peak_flow"]
+    correct("baihetan")  # no forecast reads it
+    assert reused() == [True] * 6
+    correct("wudongde")
+    assert reused() == [False, True, False, True, True, True]
+    assert results["cascade/plan"]["energy_mwh"] > plan["energy_mwh"]

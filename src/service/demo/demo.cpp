@@ -101,7 +101,8 @@ Tour tour_of(const Province& province) {
   const Site& corrected = province.sites()[mistakes[0].site];
   const std::string prefecture = corrected.region.substr(0, 4) + "00";
   return {fmt::format("A generated province: {} stations, hourly weather from {} to {} ({}), four "
-                      "reservoirs, and radar and rain products.",
+                      "reservoirs, and radar and rain products.\nAlso the six plants from Wudongde "
+                      "to Gezhouba, with assumed curves, rain and inflows.",
                       Province::stations, local_date(province.first_hour()), local_time(last),
                       zone_name),
           {{"The latest weather at one prefecture's national stations",
@@ -119,6 +120,8 @@ Tour tour_of(const Province& province) {
            {"A station that moved",
             {"stations", "ls", "--station", province.sites()[Province::moved].id, "--periods"}},
            {"The newest radar picture", {"files", "get", radar_name(last), "-o", "radar.png"}},
+           {"Requests that 'hymet model run' takes, for the six plants",
+            {"files", "ls", "--name", "demo/requests/*"}},
            {"A day of one station, over HTTP",
             {},
             fmt::format("/v1/datasets/surface/rows?station={}&at={}&format=csv", corrected.id,

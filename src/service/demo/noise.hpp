@@ -22,6 +22,7 @@ enum class Seed : std::uint8_t {
   sensors,
   outages,
   faults,
+  monsoon,
 };
 
 /// Evenly spread from 0 up to 1.

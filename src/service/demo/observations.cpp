@@ -7,6 +7,7 @@
 #include "core/parallel.hpp"
 #include "observations/known_elements.hpp"
 #include "service/demo/noise.hpp"
+#include "service/demo/plants.hpp"
 #include "service/demo/weather.hpp"
 #include "service/load.hpp"
 
@@ -145,6 +146,23 @@ void load_reservoirs(Store& store, const Province& province, std::span<const Sky
   load_text(store, "reservoirs", "generated ST_RSVR_R", csv, {{"tz", std::string(zone_name)}});
 }
 
+void load_catchments(Store& store) {
+  const Catchments csv = catchments();
+  const std::string zone(zone_name);
+  if (!store.table->find("assumed_weather")) {
+    load_text(store, "assumed_weather", "assumed rain and evaporation", csv.weather,
+              {{"tz", zone},
+               {"unit", "PRE=mm"},
+               {"unit", "PET=mm"},
+               {"kind", "PRE=total:1d"},
+               {"kind", "PET=total:1d"}});
+  }
+  if (!store.table->find("assumed_inflow")) {
+    load_text(store, "assumed_inflow", "assumed local inflows", csv.inflow,
+              {{"tz", zone}, {"unit", "Q=m3/s"}});
+  }
+}
+
 }  // namespace
 
 void load_observations(Store& store, const Province& province, Progress& progress) {
@@ -155,6 +173,7 @@ void load_observations(Store& store, const Province& province, Progress& progres
   if (require_dataset(*store.table, "surface").stamp.revision == 1)
     load_corrections(store, province);
   if (!store.table->find("reservoirs")) load_reservoirs(store, province, skies);
+  load_catchments(store);
 }
 
 }  // namespace hymet::demo

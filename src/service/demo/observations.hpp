@@ -19,8 +19,7 @@ struct Mistake {
 };
 inline constexpr std::array<Mistake, 3> mistakes{{{0, 30}, {17, 77}, {52, 200}}};
 
-/// Makes whichever of the datasets `surface` and `reservoirs`, and of the corrections, are not yet
-/// in the store.
+/// Makes whichever of the demo's datasets, and of the corrections, are not yet in the store.
 void load_observations(Store& store, const Province& province, Progress& progress);
 
 }  // namespace hymet::demo

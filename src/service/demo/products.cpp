@@ -10,6 +10,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/time_text.hpp"
+#include "service/demo/plants.hpp"
 #include "service/demo/weather.hpp"
 #include "service/files.hpp"
 
@@ -115,10 +116,12 @@ std::string radar_name(Hour hour) {
 
 void add_products(Store& store, const Province& province, Progress& progress) {
   constexpr std::size_t count = std::size_t{2} * 48;
-  progress.begin("Making products", count);
+  const std::vector<GeneratedFile> cascade = cascade_files();
+  progress.begin("Making products", count + cascade.size());
   const FilesReport report = put_files(
-      store, count,
+      store, count + cascade.size(),
       [&](std::size_t i) {
+        if (i >= count) return cascade[i - count];
         return product(province.last_hour() - static_cast<Hour>(i / 2), i % 2 == 0);
       },
       progress);
