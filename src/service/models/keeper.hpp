@@ -7,10 +7,6 @@
 // Its arguments are the program's path and then its words. Its environment is hymet's, so that it
 // finds its own libraries; an entry `+NAME=value` is for the program alone.
 
-#include <spawn.h>
-
-#include <span>
-
 namespace hymet {
 
 /// Started under this name, the executable is a keeper and never reaches main().
@@ -23,10 +19,5 @@ struct KeeperReport {
   int start_error = 0;  ///< An errno.
   int wait_status = 0;
 };
-
-/// Starts a process with no signal blocked or ignored, and with `descriptors` as its 0, 1, 2 and so
-/// on, and no others. `grouping` is POSIX_SPAWN_SETSID or POSIX_SPAWN_SETPGROUP. Returns an errno.
-int spawn(pid_t& id, const char* path, char* const* words, char* const* environment,
-          const char* folder, std::span<const int> descriptors, short grouping);
 
 }  // namespace hymet

@@ -15,6 +15,7 @@
 
 #include "core/error.hpp"
 #include "core/file.hpp"
+#include "core/spawn.hpp"
 #include "core/text.hpp"
 #include "service/models/json.hpp"
 #include "service/models/keeper.hpp"
