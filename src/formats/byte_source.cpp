@@ -40,6 +40,11 @@ void Window::cut(std::size_t size) {
 ByteSource::ByteSource(std::string name, std::string_view bytes)
     : name_(std::move(name)), size_(bytes.size()), bytes_(bytes) {}
 
+ByteSource::ByteSource(std::string name, std::shared_ptr<const std::string> bytes)
+    : ByteSource(std::move(name), std::string_view(*bytes)) {
+  owned_bytes_ = std::move(bytes);
+}
+
 ByteSource::ByteSource(std::string name, std::shared_ptr<const File> file,
                        const std::filesystem::path& scratch, std::uint64_t most_bytes)
     : name_(std::move(name)), file_(std::move(file)) {
@@ -61,12 +66,21 @@ Window ByteSource::read(std::uint64_t offset, std::uint64_t count) const {
   count = std::min(count, size_ - offset);
   Window window(count);
   if (!file_) {
-    bytes_.copy(window.data(), count, offset);
-  } else if (file_->read_at(offset, {window.data(), count}) != count) {
+    bytes_.copy(window.data(), count, start_ + offset);
+  } else if (file_->read_at(start_ + offset, {window.data(), count}) != count) {
     throw Error(Fault::bad_input, fmt::format("{} shrank while it was being read", name_),
                 "Load it again once it has been written.");
   }
   return window;
+}
+
+ByteSource ByteSource::part(std::string name, std::uint64_t offset, std::uint64_t size) const {
+  ByteSource result = *this;
+  result.transcript.reset();
+  result.name_ = std::move(name);
+  result.start_ += offset;
+  result.size_ = size;
+  return result;
 }
 
 std::string ByteSource::digest() const {
@@ -120,11 +134,7 @@ ByteSource ByteSource::decoded(const std::string& encoding,
       *text += done;
     }
   }
-  ByteSource result(name_, *text);
-  result.owned_bytes_ = text;
-  result.file_ = file;
-  if (file) result.size_ = file->size();
-  return result;
+  return file ? ByteSource(name_, file, scratch, 0) : ByteSource(name_, text);
 }
 
 void throw_over_limit(std::string_view what, std::string_view limit, std::uint64_t most) {

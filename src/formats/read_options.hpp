@@ -15,5 +15,9 @@ inline constexpr OptionSpec layout_option{
     "micaps, rdb, toa5, isd, isd-lite or plain, where the content does not show it"};
 inline constexpr OptionSpec records_option{"records", "PATH",
                                            "Where JSON has its records, as in data.items"};
+inline constexpr OptionSpec sheet_option{"sheet", "NAME",
+                                         "The sheet of a workbook, by its name or number"};
+inline constexpr OptionSpec member_option{"member", "PATTERN,...",
+                                          "The files to take from an archive, as in '*.csv'"};
 
 }  // namespace hymet

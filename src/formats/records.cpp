@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "formats/binary/open.hpp"
 #include "formats/delimited/reader.hpp"
 #include "formats/json_records.hpp"
 #include "formats/layouts/open.hpp"
@@ -25,12 +26,11 @@ struct Foreign {
 constexpr std::string_view unpack = "Unpack it first, or pipe its contents to `hymet load NAME -`.";
 constexpr std::string_view convert = "Convert it to CSV, or archive it with `hymet files add`.";
 constexpr auto foreign_formats = std::to_array<Foreign>({
-    {"PK\x03\x04", "a workbook or a zip archive", "Save the sheet as CSV, or unpack the archive."},
-    {"\xD0\xCF\x11\xE0", "an Excel workbook", "Save the sheet as CSV."},
-    {"\x1F\x8B", "compressed with gzip", unpack},
-    {"BZh", "compressed with bzip2", unpack},
-    {"\xFD\x37zXZ", "compressed with xz", unpack},
-    {"\x28\xB5\x2F\xFD", "compressed with zstd", unpack},
+    {"\xD0\xCF\x11\xE0", "an old Excel workbook, or one with a password", "Save it as plain xlsx."},
+    {"PK\x05\x06", "an empty zip archive", "Fetch it again."},
+    {"7z\xBC\xAF", "a 7-Zip archive", unpack},
+    {"Rar!\x1A", "a RAR archive", unpack},
+    {"\x1F\x9D", "compressed with compress", unpack},
     {"\x89HDF", "an HDF5 or NetCDF file", convert},
     {"CDF\x01", "a NetCDF file", convert},
     {"CDF\x02", "a NetCDF file", convert},
@@ -44,7 +44,7 @@ constexpr auto foreign_formats = std::to_array<Foreign>({
 void refuse_foreign(const ByteSource& source, std::string_view head, const ReadOptions& options) {
   const auto refuse = [&](std::string_view what, std::string_view remedy) {
     throw Error(Fault::bad_input,
-                fmt::format("{} is {}; load reads delimited text and JSON", source.name(), what),
+                fmt::format("{} is {}, which load does not read", source.name(), what),
                 std::string(remedy));
   };
   for (const auto& [magic, what, remedy] : foreign_formats) {
@@ -56,7 +56,8 @@ void refuse_foreign(const ByteSource& source, std::string_view head, const ReadO
                 "Add --encoding utf-16.");
   }
   if (head.find('\0') == std::string_view::npos) return;
-  if (head.find("BUFR") != std::string_view::npos) refuse("a BUFR message", convert);
+  if (head.find("BUFR") != std::string_view::npos)
+    refuse("BUFR, but cut short or of edition 1", {});
   if (head.find("GRIB") != std::string_view::npos) refuse("a GRIB message", convert);
   refuse("not UTF-8 text", "If it is text, give its encoding with --encoding.");
 }
@@ -84,6 +85,8 @@ ReadOptions::ReadOptions(const Options& options, const Limits& its_limits)
       columns(options.list("columns")),
       layout(lower_case(options.text("layout").value_or(""))),
       records(options.text("records").value_or("")),
+      sheet(options.text("sheet").value_or("")),
+      has_decimal_commas(lower_case(options.text("decimal").value_or("")) == "comma"),
       limits(its_limits) {
   if (encoding && encoding->empty()) encoding.reset();
   if (columns == std::vector<std::string>{""}) columns.clear();
@@ -104,6 +107,7 @@ bool starts_as_json(std::string_view head) {
 }
 
 std::unique_ptr<RecordReader> open_records(ByteSource source, const ReadOptions& options) {
+  if (auto reader = open_binary(source, options)) return reader;
   Window head = source.read(0, head_bytes);
   refuse_foreign(source, head.text(), options);
   if (options.encoding) {

@@ -92,7 +92,7 @@ class RecordReader {
 };
 
 struct ReadOptions {
-  /// Takes `encoding`, `skip`, `columns`, `layout` and `records`.
+  /// Takes `encoding`, `skip`, `columns`, `layout`, `records`, `sheet` and `decimal`.
   ReadOptions(const Options& options, const Limits& its_limits);
 
   std::optional<std::string> encoding;
@@ -101,6 +101,8 @@ struct ReadOptions {
   std::string layout;   ///< Empty to go by content.
   std::string records;  ///< Where JSON has its records, as in `data.items`; empty to find them.
   bool insists_on_records = true;  ///< Else JSON that lacks that path has them at its top.
+  std::string sheet;    ///< Of a workbook; empty to take its only one.
+  bool has_decimal_commas = false;
   /// No more than this will be read, so a reader need not look further for its columns.
   std::uint64_t wanted_bytes = UINT64_MAX;
   Limits limits;

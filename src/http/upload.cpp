@@ -6,6 +6,8 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "formats/binary/archive_reader.hpp"
+#include "formats/binary/open.hpp"
 #include "http/problem.hpp"
 
 namespace hymet::http {
@@ -72,6 +74,8 @@ void Upload::check_has_lines(const Request& request) const {
   if (request.fields.find("Content-Type") != "application/x-www-form-urlencoded") return;
   const std::string text = start(most_in_memory);
   if (text.empty() || text.find_first_of("\r\n{") != std::string::npos) return;
+  const ByteSource head({}, std::string_view(text));
+  if (packing_of(head) != Packing::none || is_binary(head)) return;
   throw Error(Fault::bad_input, "the body is a single line, sent as a form",
               "curl's -d drops a file's line ends: use 'curl --data-binary @FILE'.");
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/time_text.hpp"
+#include "formats/binary/unpack.hpp"
 #include "formats/read_options.hpp"
 #include "observations/ingest/ingest.hpp"
 #include "service/load_report.hpp"
@@ -30,6 +31,8 @@ constexpr auto specs = std::to_array<OptionSpec>({
     columns_option,
     layout_option,
     records_option,
+    sheet_option,
+    member_option,
     {"decimal", "point|comma", "The decimal mark, where the files do not show it"},
     {"rename", "A=B", "Store column A as B"},
     {"drop", "A,...", "Leave columns out; * stands for any text"},
@@ -69,7 +72,7 @@ void check_zone(const Job& job) {
                   shell_word(*given), shell_word(job.dataset_name)));
 }
 
-void add_input(Job& job, const LoadInput& input) {
+void add_input(Job& job, Unpacker& unpacker, const LoadInput& input) {
   const Limits& limits = job.limits;
   if (input.name.size() > limits.file_name_bytes) {
     throw_over_limit("the name " + in_quotes(input.name), "file_name_bytes",
@@ -88,14 +91,39 @@ void add_input(Job& job, const LoadInput& input) {
     throw Error(Fault::usage, fmt::format("{} is a folder", input.name),
                 "Name its files, as in FOLDER/*.csv.");
   }
-  ByteSource source = open();
-  job.bytes += source.size();
-  if (job.bytes > limits.file_bytes) throw_over_limit("the load", "file_bytes", limits.file_bytes);
-  if (path != nullptr && is_regular_file(*path)) {
-    job.inputs.push_back({input.name, open, true});
-  } else {  // a pipe can be read only once
-    job.inputs.push_back({input.name, [source] { return ByteSource(source); }, false});
+  const ByteSource source = open();
+  const bool is_file = path != nullptr && is_regular_file(*path);
+  for (const ByteSource& file : unpacker.unpack(source)) {
+    job.bytes += file.size();
+    if (job.bytes > limits.file_bytes)
+      throw_over_limit("the load", "file_bytes", limits.file_bytes);
+    const auto offset = file.offset_in(source);
+    if (!is_file || !offset) {  // it was unpacked, or is a pipe, which can be read only once
+      job.inputs.push_back({file.name(), [file] { return ByteSource(file); }, is_file});
+      continue;
+    }
+    const auto reopen = [open, name = file.name(), offset = *offset, size = file.size(),
+                         transcript = file.transcript] {
+      ByteSource part = open().part(name, offset, size);
+      part.transcript = transcript;
+      return part;
+    };
+    job.inputs.push_back({file.name(), reopen, true});
   }
+}
+
+/// Adds to the remedy where the trouble lies with one of an archive's several files.
+Ingested ingest_members(const Job& job, const LoadRequest& request, Progress& progress) try {
+  return ingest(job, progress);
+} catch (const Error& error) {
+  const auto names_member = [&](const LoadInput& input) {
+    return std::string_view(error.what()).starts_with(input.name + '/');
+  };
+  if (job.inputs.size() == request.inputs.size() ||
+      std::ranges::none_of(request.inputs, names_member))
+    throw;
+  throw Error(error.fault(), error.what(),
+              std::string(trimmed(error.remedy() + " --member chooses the files of an archive.")));
 }
 
 }  // namespace
@@ -106,11 +134,6 @@ Report load(Store& store, const LoadRequest& request, Progress& progress) {
   const Options& options = request.options;
   options.check_known(specs);
   const ConflictRule on_conflict = conflict_rule(options);
-  if (request.inputs.size() > Origin::max_sources) {
-    throw Error(Fault::too_large,
-                fmt::format("a load can have {} files at most", Origin::max_sources),
-                "Load them in parts.");
-  }
   Job job{.table = *store.table,
           .stations = *store.stations,
           .limits = store.config.limits,
@@ -119,9 +142,17 @@ Report load(Store& store, const LoadRequest& request, Progress& progress) {
           .base = store.table->find(request.dataset),
           .options = options};
   check_zone(job);
-  for (const LoadInput& input : request.inputs) add_input(job, input);
+  Unpacker unpacker(options, job.limits, job.scratch);
+  for (const LoadInput& input : request.inputs) {
+    add_input(job, unpacker, input);
+    if (job.inputs.size() <= Origin::max_sources) continue;
+    throw Error(Fault::too_large,
+                fmt::format("a load can have {} files at most", Origin::max_sources),
+                "Load them in parts.");
+  }
 
-  Ingested ingested = ingest(job, progress);
+  Ingested ingested = ingest_members(job, request, progress);
+  std::ranges::copy(unpacker.notes(), std::back_inserter(ingested.decisions));
   const Reading& reading = ingested.reading;
   if (!reading.first_layout && reading.skipped.empty() && !job.inputs.empty()) {
     throw Error(Fault::bad_input, fmt::format("{} is empty", job.inputs[0].name),
@@ -136,6 +167,11 @@ Report load(Store& store, const LoadRequest& request, Progress& progress) {
   if (options.flag("dry-run")) return report_dry_run(job, ingested);
   reading.load->user = request.user;
   reading.load->on_conflict = on_conflict;
+  const auto keeps = [](const std::shared_ptr<Transcript>& transcript) {
+    return std::ranges::count(transcript->implied, Options::Entry("on-conflict", "keep")) != 0;
+  };
+  if (!options.has("on-conflict") && std::ranges::any_of(unpacker.transcripts(), keeps))
+    reading.load->on_conflict = ConflictRule::keep;
   return report_load(job, ingested, store.table->commit(*reading.load, progress));
 }
 

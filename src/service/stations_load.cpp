@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/file.hpp"
+#include "formats/binary/unpack.hpp"
 #include "formats/escape.hpp"
 #include "formats/json_object.hpp"
 #include "formats/read_options.hpp"
@@ -31,6 +32,8 @@ constexpr auto options_of_load = std::to_array<OptionSpec>({
     columns_option,
     layout_option,
     records_option,
+    sheet_option,
+    member_option,
 });
 
 constexpr std::size_t max_dated_values = 500;
@@ -235,6 +238,26 @@ Report report_of(const Outcomes& outcomes, std::span<const JoinedRows> joins,
           outcomes.joined, joined_rows, outcomes.outdated, fmt::join(in_json, ","))};
 }
 
+/// The lists in the files, some of which may be compressed or archives.
+std::vector<StationFile> unpacked(const Store& store, std::span<const StationFile> files,
+                                  const Options& options) {
+  Unpacker unpacker(options, store.config.limits, store.scratch);
+  std::vector<StationFile> lists;
+  for (const StationFile& file : files) {
+    std::uint64_t bytes = 0;
+    for (const ByteSource& list : unpacker.unpack({file.name, std::string_view(file.bytes)})) {
+      if ((bytes += list.size()) > StationFile::max_bytes) {
+        throw Error(Fault::too_large,
+                    fmt::format("{}, unpacked, is larger than a station list may be ({} MiB)",
+                                in_quotes(file.name), StationFile::max_bytes >> 20),
+                    "Choose the lists in it with --member, or load them in parts.");
+      }
+      lists.push_back({list.name(), std::string(list.read(0, list.size()).text())});
+    }
+  }
+  return lists;
+}
+
 }  // namespace
 
 StationFile read_station_file(const std::string& path) {
@@ -263,7 +286,8 @@ Report load_stations(Store& store, std::span<const StationFile> files, const Opt
 
   std::vector<ListedStation> rows;
   std::set<std::string> ignored_columns;
-  for (const StationFile& file : files) {
+  const std::vector<StationFile> lists = unpacked(store, files, options);
+  for (const StationFile& file : lists) {
     StationTable table = read_station_table(file, options, store.config.limits);
     std::ranges::move(table.rows, std::back_inserter(rows));
     ignored_columns.insert(table.ignored_columns.begin(), table.ignored_columns.end());

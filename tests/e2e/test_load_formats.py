@@ -1,6 +1,5 @@
 """Delimited text and JSON as people and programs write them, and what is wrong with them."""
 
-import gzip
 import re
 
 import pytest
@@ -124,7 +123,6 @@ def test_one_bad_file_keeps_the_others_out(hymet):
         ("1,2,3\n4,5,6\n", "--columns"),
         ("time,v\n2024-01-01,1\n", "--station-column"),
         ("station,v\nA,1\n", "--time-column"),
-        (gzip.compress(PLAIN.encode(), mtime=0), "gzip"),
         (f"[{RECORDS[0]},", "cut off"),
         (f'{RECORDS[0]}\n{{"station" "A"}}', "line 2"),
         ("station,time,a,b\nA,2024-01-01,1,2\nA,2024-01-02,1", "line 3: the file is cut off"),

@@ -37,6 +37,9 @@ std::string fingerprint_of(std::string_view name, const ByteSource& source, cons
   // One file loaded for two stations or times is two inputs, each of which can be replayed.
   put_sized(identity, settings.text("station").value_or(""));
   put_sized(identity, given.text("time").value_or(""));
+  // So are two sheets of one workbook.
+  if (const auto sheet = settings.text("sheet"); sheet && source.read(0, 2).text() == "PK")
+    put_sized(identity, *sheet);
   return digest_of(identity) + digest_of_options(given) + digest_of_options(settings.options());
 }
 

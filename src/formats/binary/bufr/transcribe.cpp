@@ -1,0 +1,50 @@
+#include "formats/binary/bufr/transcribe.hpp"
+
+#include "core/parallel.hpp"
+#include "formats/binary/bufr/decoder.hpp"
+
+namespace hymet::bufr {
+namespace {
+
+using Share = std::vector<Message>;
+
+/// The next messages, in shares that are each worth starting a decoder for.
+std::vector<Share> next_shares(MessageFinder& finder) {
+  constexpr std::uint64_t share_bytes = 32U << 10;
+  const std::size_t most_shares = 8 * worker_count();
+  std::vector<Share> shares;
+  std::uint64_t bytes = share_bytes;
+  while (bytes < share_bytes || shares.size() < most_shares) {
+    const std::optional<Message> message = finder.next();
+    if (!message) break;
+    if (bytes >= share_bytes) {
+      shares.emplace_back();
+      bytes = 0;
+    }
+    shares.back().push_back(*message);
+    bytes += message->size;
+  }
+  return shares;
+}
+
+}  // namespace
+
+void transcribe(const ByteSource& source, const ReadOptions& options, Transcript& transcript) {
+  MessageFinder finder(source);
+  for (auto shares = next_shares(finder); !shares.empty(); shares = next_shares(finder)) {
+    std::vector<Decoded> results(shares.size());
+    parallel_for(shares.size(), [&](std::size_t share) {
+      results[share] = decode_apart(source, shares[share], options.limits);
+    });
+    for (const Decoded& result : results) {
+      transcript.expansion->append(result.rows);
+      if (result.repeats_level) transcript.implied = {{"on-conflict", "keep"}};
+      if (transcript.notes.empty() && !result.warning.empty())
+        transcript.notes.push_back(result.warning + " It was loaded as it is.");
+    }
+  }
+  transcript.format = "BUFR";
+  transcript.text = transcript.expansion->take(source.name());
+}
+
+}  // namespace hymet::bufr
