@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <map>
 #include <memory>
 
 #include "core/shared_library.hpp"
@@ -26,7 +27,7 @@ struct Api {
   HYMET_LOADED(codes_get_long);
   HYMET_LOADED(codes_get_size);
   HYMET_LOADED(codes_get_double_array);
-  HYMET_LOADED(codes_get_string);
+  HYMET_LOADED(codes_get_long_array);
   HYMET_LOADED(codes_get_string_array);
   HYMET_LOADED(codes_bufr_keys_iterator_new);
   HYMET_LOADED(codes_bufr_keys_iterator_next);
@@ -82,6 +83,27 @@ class Handle {
     return found ? std::optional(value) : std::nullopt;
   }
 
+  /// All that decides which elements an unpacked message has, and in what order.
+  std::vector<long> structure() const {
+    std::vector<long> all;
+    for (const char* key :
+         {"masterTableNumber", "masterTablesVersionNumber", "localTablesVersionNumber",
+          "bufrHeaderCentre", "bufrHeaderSubCentre", "numberOfSubsets", "compressedData",
+          "unexpandedDescriptors", "shortDelayedDescriptorReplicationFactor",
+          "delayedDescriptorReplicationFactor", "extendedDelayedDescriptorReplicationFactor",
+          "delayedDescriptorAndDataRepetitionFactor",
+          "extendedDelayedDescriptorAndDataRepetitionFactor"}) {
+      std::size_t count = 0;
+      if (api().codes_get_size(get(), key, &count) == CODES_SUCCESS && count != 0) {
+        const std::size_t start = all.size();
+        all.resize(start + count);
+        check(api().codes_get_long_array(get(), key, &all[start], &count));
+      }
+      all.push_back(-1);
+    }
+    return all;
+  }
+
   /// Gives a key's values to its reports: one to each, or one to all where they agree.
   void read(const char* key, int descriptor, std::span<Report> reports) {
     std::size_t count = reports.size();
@@ -123,6 +145,43 @@ void use_known_tables(Handle& handle, std::string& message) {
   handle = Handle(message);
 }
 
+struct Element {
+  std::string key;
+  int descriptor;
+  std::size_t subset;  ///< From 1, or 0 where compressed subsets share the key.
+};
+
+std::vector<Element> list_elements(const Handle& handle) {
+  const std::unique_ptr<codes_bufr_keys_iterator, int (*)(codes_bufr_keys_iterator*)> keys(
+      api().codes_bufr_keys_iterator_new(handle.get(), 0), api().codes_bufr_keys_iterator_delete);
+  std::vector<Element> elements;
+  std::size_t subset = 0;
+  while (api().codes_bufr_keys_iterator_next(keys.get()) != 0) {
+    const std::string_view key = api().codes_bufr_keys_iterator_get_name(keys.get());
+    if (key == "subsetNumber") ++subset;
+    if (!key.starts_with('#') || key.find("->") != std::string_view::npos) continue;
+    if (const auto descriptor = handle.find((std::string(key) + "->code").c_str()))
+      elements.push_back({std::string(key), static_cast<int>(*descriptor), subset});
+  }
+  return elements;
+}
+
+/// Listing takes as long as unpacking does, and a feed has few structures, so lists are kept.
+const std::vector<Element>& elements_of(const Handle& handle) {
+  constexpr std::size_t most_kept = 200'000;
+  static std::map<std::vector<long>, std::vector<Element>> lists;
+  static std::size_t kept = 0;
+  std::vector<long> structure = handle.structure();
+  if (const auto found = lists.find(structure); found != lists.end()) return found->second;
+  if (kept > most_kept) {
+    lists.clear();
+    kept = 0;
+  }
+  const auto& list = lists.emplace(std::move(structure), list_elements(handle)).first->second;
+  kept += list.size();
+  return list;
+}
+
 }  // namespace
 
 Decoded decode(std::string message, std::string_view correction) {
@@ -142,25 +201,19 @@ Decoded decode(std::string message, std::string_view correction) {
   handle.set("skipExtraKeyAttributes", 1);
   handle.set("unpack", 1);
 
-  // Compressed subsets share each key. Others follow one another, each after a `subsetNumber`.
   std::vector<Report> reports(subsets, Report(category == soundings, correction));
-  std::span<Report> current = std::span(reports).first(is_compressed ? subsets : 1);
-  std::size_t begun = 0;
-  const std::unique_ptr<codes_bufr_keys_iterator, int (*)(codes_bufr_keys_iterator*)> keys(
-      api().codes_bufr_keys_iterator_new(handle.get(), 0), api().codes_bufr_keys_iterator_delete);
-  std::string code_key;
-  while (api().codes_bufr_keys_iterator_next(keys.get()) != 0) {
-    const char* const key = api().codes_bufr_keys_iterator_get_name(keys.get());
-    const std::string_view name = key;
-    if (name == "subsetNumber" && !is_compressed && begun < reports.size())
-      current = std::span(reports).subspan(begun++, 1);
-    if (!name.starts_with('#') || name.find("->") != std::string_view::npos) continue;
-    const auto descriptor = handle.find(code_key.assign(name).append("->code").c_str());
-    if (descriptor) handle.read(key, static_cast<int>(*descriptor), current);
+  for (const auto& [key, descriptor, subset] : elements_of(handle)) {
+    const bool is_shared = is_compressed || subsets == 1;
+    if (!is_shared && (subset == 0 || subset > reports.size())) check(CODES_DECODING_ERROR);
+    handle.read(key.c_str(), descriptor,
+                is_shared ? std::span(reports) : std::span(reports).subspan(subset - 1, 1));
   }
-  if (!is_compressed && subsets > 1 && begun != reports.size()) check(CODES_DECODING_ERROR);
   Decoded decoded;
-  for (const Report& report : reports) report.write(decoded);
+  for (const Report& report : reports) {
+    const std::size_t before = decoded.rows.size();
+    report.write(decoded);
+    if (decoded.rows.size() == before) ++decoded.empty_reports;
+  }
   return decoded;
 }
 

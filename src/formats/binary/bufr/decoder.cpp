@@ -59,6 +59,7 @@ std::string answer_to(std::string_view message, std::string_view correction) {
     put_varint(answer, 1);
     put_sized(answer, decoded.rows);
     put_sized(answer, decoded.warning);
+    put_varint(answer, decoded.empty_reports);
     put_varint(answer, decoded.repeats_level ? 1 : 0);
   } catch (const Error& error) {
     put_varint(answer, 0);
@@ -123,6 +124,7 @@ class Process {
       out.rows += answer.sized();
       if (const std::string_view warning = answer.sized(); out.warning.empty())
         out.warning = warning;
+      out.empty_reports += answer.varint();
       out.repeats_level |= answer.varint() != 0;
     }
   }

@@ -15,8 +15,9 @@ namespace hymet::bufr {
 struct Decoded {
   std::string
       rows;  ///< JSON lines: one for a surface report, and one for each level of a sounding.
-  std::string warning;         ///< Of the first value that no weather has, if any.
-  bool repeats_level = false;  ///< A fine sounding has several levels at one pressure.
+  std::string warning;              ///< Of the first value that no weather has, if any.
+  std::uint64_t empty_reports = 0;  ///< Those that gave no row, such as NIL.
+  bool repeats_level = false;       ///< A fine sounding has several levels at one pressure.
 };
 
 /// Makes rows of the elements of one subset, given in order. An element's meaning depends on those

@@ -1,6 +1,7 @@
 #include "formats/binary/bufr/transcribe.hpp"
 
 #include "core/parallel.hpp"
+#include "core/text.hpp"
 #include "formats/binary/bufr/decoder.hpp"
 
 namespace hymet::bufr {
@@ -31,6 +32,7 @@ std::vector<Share> next_shares(MessageFinder& finder) {
 
 void transcribe(const ByteSource& source, const ReadOptions& options, Transcript& transcript) {
   MessageFinder finder(source);
+  std::uint64_t empty_reports = 0;
   for (auto shares = next_shares(finder); !shares.empty(); shares = next_shares(finder)) {
     std::vector<Decoded> results(shares.size());
     parallel_for(shares.size(), [&](std::size_t share) {
@@ -38,10 +40,15 @@ void transcribe(const ByteSource& source, const ReadOptions& options, Transcript
     });
     for (const Decoded& result : results) {
       transcript.expansion->append(result.rows);
+      empty_reports += result.empty_reports;
       if (result.repeats_level) transcript.implied = {{"on-conflict", "keep"}};
       if (transcript.notes.empty() && !result.warning.empty())
         transcript.notes.push_back(result.warning + " It was loaded as it is.");
     }
+  }
+  if (empty_reports != 0) {
+    transcript.notes.push_back("passed over " + counted(empty_reports, "report") +
+                               " with nothing to load, such as NIL.");
   }
   transcript.format = "BUFR";
   transcript.text = transcript.expansion->take(source.name());

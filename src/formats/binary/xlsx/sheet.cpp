@@ -147,7 +147,6 @@ class SheetWriter final : public XmlVisitor {
     }
     if (mark_ == ',') line_ += '"';
     append_number(line_, stored, format_, mark_);
-    if (format_.kind == NumberFormat::Kind::percent) line_ += '%';
     if (mark_ == ',') line_ += '"';
   }
 
