@@ -11,6 +11,7 @@ PAGES = [
     "README.md",
     "docs/cascade.md",
     "docs/reservoirs.md",
+    "docs/binary-formats.md",
     "docs/hydrology.md",
     *(
         f"docs/{name}.md"
