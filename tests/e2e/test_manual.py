@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -20,10 +21,10 @@ PAGES = [
 ]
 
 
-def in_parts(text):
+def in_parts(text, number=float):
     """Sets apart the long numbers, and leaves out how old a reused result is."""
     parts = re.split(r"(\d[\d.]{8,})", re.sub(r"began .* ago", "", text))
-    return [float(part) if i % 2 else part for i, part in enumerate(parts)]
+    return [number(float(part)) if i % 2 else part for i, part in enumerate(parts)]
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -45,6 +46,7 @@ def test_a_pages_examples_run_in_order(hymet, page):
             check=False,
         )
         if page == "docs/cascade.md":  # where a solver ends depends on the machine's rounding
-            assert in_parts(done.stdout) == pytest.approx(in_parts(output), rel=0.02), command
+            about = partial(pytest.approx, rel=0.02)
+            assert in_parts(done.stdout) == in_parts(output, about), command
         else:
             assert done.stdout == output, command
