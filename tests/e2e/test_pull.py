@@ -123,21 +123,30 @@ def test_the_tables_of_sl_323(hymet, own):
         assert column(hymet, table, name) == theirs.splitlines()
 
 
-def test_a_large_pull_resumes_after_a_crash(hymet, own):
-    own("""create table t as select n % 500 stcd,
-        timestamp '2020-01-01' + n / 500 * interval '1h' tm,
-        n % 997 rz, repeat('x', 400) note, timestamp '2024-01-01' moditime
-        from generate_series(0, 199999) n""")
+def test_a_large_pull_resumes_where_it_was_cut_short(hymet, own):
+    own("""create table t as select n % 50 stcd, timestamp '2020-01-01' + n / 50 * interval '1h' tm,
+        n % 997 rz, repeat('x', 2000) note from generate_series(0, 19999) n;
+        insert into t values (null, '2024-01-01', 1, null)""")
     configure(hymet, own, "select * from t")
-    hymet("dataset", "ls")
-    with subprocess.Popen([hymet.program, "pull", "rsvr"], env=hymet.env) as first:
-        eventually(lambda: hymet.rows("dataset", "ls"))
-        first.kill()
-    pull(hymet)
+    hymet.error("pull", "rsvr")
+    stored = len(hymet.rows("query", "rsvr", "--elements", "rz"))
+    assert 0 < stored < 20_000
+    own("delete from t where stcd is null")
+    assert pull(hymet) == (20_000, 20_000 - stored)
     own("update t set rz = rz + 1 where stcd = 7")
-    assert [pull(hymet), pull(hymet)] == [(200_000, 400), (200_000, 0)]
+    assert [pull(hymet), pull(hymet)] == [(20_000, 400), (20_000, 0)]
     [total] = hymet.rows("query", "rsvr", "--agg", "sum(rz)", "--by", "all")
     assert f"{total['sum_rz']}|{total['count_rz']}\n" == own("select sum(rz), count(*) from t")
+
+
+def test_a_pull_that_is_killed_holds_up_no_other(hymet, own):
+    configure(hymet, own, "select 'A' stcd, date '2024-07-01' tm, 1 rz from pg_sleep(${WAIT})")
+    command = [hymet.program, "pull", "rsvr"]
+    with subprocess.Popen(command, env=hymet.env | {"WAIT": "500"}) as first:
+        eventually(lambda: own("select 1 from pg_stat_activity where wait_event = 'PgSleep'"))
+        first.kill()
+    hymet.env["WAIT"] = "0"
+    assert (pull(hymet), levels(hymet)) == ((1, 1), ["1"])
 
 
 @pytest.mark.parametrize("way", ["pull", "serve"])

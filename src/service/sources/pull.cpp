@@ -161,7 +161,7 @@ Pull::Round Pull::run_round(bool trusts_cursor, const std::stop_token& stop, Pro
     round.since = window_start(*last);
     bound = {last->column, spell_cursor(last->kind, round.since)};
   }
-  PulledRows rows(store_, options_.text("cursor"), round.since, source_.zone());
+  PulledRows rows(store_, options_.text("cursor"), round.since, source_.zone(), stop);
   const Micros began = steady_now();
   source_.read(values_, bound, rows);
   const Micros reading = steady_now() - began;
@@ -204,8 +204,7 @@ Options Pull::load_options_for(const PulledRows& rows) const {
   std::vector<Options::Entry> usual;
   if (const auto& zone = source_.config().tz) {
     const auto dataset = store_.table->find(dataset_);
-    const std::string own = dataset ? dataset->definition->zone : "";
-    if (own.empty()) usual.emplace_back("tz", *zone);
+    if (!dataset || dataset->definition->zone.empty()) usual.emplace_back("tz", *zone);
     usual.emplace_back("input-tz", *zone);
   }
   if (const auto valid = rows.column("ymdh"); valid && !rows.column("tm")) {  // ST_FORECAST_F

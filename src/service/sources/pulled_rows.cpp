@@ -42,11 +42,12 @@ std::string spell_cursor(CursorKind kind, std::int64_t value) {
 }
 
 PulledRows::PulledRows(const Store& store, std::optional<std::string> cursor, std::int64_t since,
-                       std::optional<Zone> zone)
+                       std::optional<Zone> zone, std::stop_token stop)
     : store_(store),
       wanted_cursor_(std::move(cursor)),
       since_(since),
       zone_(std::move(zone)),
+      stop_(std::move(stop)),
       now_(store.clock->now()) {}
 
 std::optional<std::string> PulledRows::column(std::string_view name) const {
@@ -127,6 +128,7 @@ std::int64_t PulledRows::read_cursor(std::string_view text) {
 }
 
 void PulledRows::row(std::span<const SqlField> fields) {
+  if (stop_.stop_requested()) throw Error(Fault::unavailable, "it was stopped");
   std::int64_t cursor = RowPrint::no_cursor;
   if (const SqlField text = cursor_ ? fields[*cursor_] : std::nullopt) {
     if (*text != last_cursor_text_) last_cursor_ = read_cursor(last_cursor_text_ = *text);

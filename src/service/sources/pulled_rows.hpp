@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -21,9 +22,9 @@ std::string spell_cursor(CursorKind kind, std::int64_t value);
 class PulledRows final : public SqlSink {
  public:
   /// `cursor` is a column's name in any case; without one, SL 323's are looked for. Rows whose
-  /// cursor is below `since` are left out. `zone` is the source's.
+  /// cursor is below `since` are left out. `zone` is the source's. A stop makes row() throw.
   PulledRows(const Store& store, std::optional<std::string> cursor, std::int64_t since,
-             std::optional<Zone> zone);
+             std::optional<Zone> zone, std::stop_token stop);
 
   void start(std::vector<SqlColumn> columns) override;
   void row(std::span<const SqlField> fields) override;
@@ -47,6 +48,7 @@ class PulledRows final : public SqlSink {
   std::optional<std::string> wanted_cursor_;
   std::int64_t since_;
   std::optional<Zone> zone_;
+  std::stop_token stop_;
   Micros now_;
 
   std::vector<SqlColumn> columns_;

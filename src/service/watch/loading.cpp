@@ -91,19 +91,27 @@ bool is_fault_of_store(const Error& error) {
   return fault == Fault::no_space || fault == Fault::unavailable || fault == Fault::damaged;
 }
 
+Report load_together(Store& store, LoadRequest request, std::span<const Copy> copies) {
+  for (const Copy& copy : copies) {
+    // By path, since only then does a load pass over a file that it has had before.
+    const std::filesystem::path path = fmt::format("/proc/self/fd/{}", copy.bytes->descriptor());
+    request.inputs.push_back({copy.file->name, path});
+  }
+  try {
+    return load(store, request);
+  } catch (const std::logic_error& surprise) {
+    // A reader that was not ready for a file will not be the next time either.
+    throw Error(Fault::bad_input, fmt::format("it cannot be read: {}", surprise.what()));
+  }
+}
+
 /// A load is all or nothing, so one that is refused is halved until each bad file stands alone.
 /// That also parts two files which give one cell different values, so that the later wins.
 void load_copies(Store& store, const LoadRequest& request, std::span<const Copy> copies,
                  const std::function<void(const Report&)>& on_loaded) {
   if (copies.empty()) return;
   try {
-    LoadRequest whole = request;
-    for (const Copy& copy : copies) {
-      // By path, since only then does a load pass over a file that it has had before.
-      const std::filesystem::path path = fmt::format("/proc/self/fd/{}", copy.bytes->descriptor());
-      whole.inputs.push_back({copy.file->name, path});
-    }
-    on_loaded(load(store, whole));
+    on_loaded(load_together(store, request, copies));
   } catch (const Error& error) {
     if (is_fault_of_store(error)) throw;
     if (copies.size() == 1) {
@@ -138,7 +146,17 @@ void load_archived(Store& store, const LoadRequest& request, std::span<ArchivedL
     bytes = 0;
   };
   for (ArchivedLoad* file : files) {
-    Copy copy = copy_of(store, *file);
+    Copy copy{file};
+    try {
+      copy = copy_of(store, *file);
+    } catch (const Error& error) {
+      // Its own place in the archive is damaged or gone, which no wait will mend.
+      if (error.fault() != Fault::damaged && is_fault_of_store(error)) throw;
+      file->refusal = Aside{file->name, request.dataset, store.clock->now(), 0,
+                            {},         error.what(),    error.remedy()};
+      file->is_tried = true;
+      continue;
+    }
     const std::uint64_t size = copy.bytes->size();
     // Among others, a load would pass over an empty file rather than refuse it.
     if (size == 0) flush();
