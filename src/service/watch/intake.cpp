@@ -191,9 +191,8 @@ void Intake::record(std::span<Item> items) {
   }
   if (std::ranges::none_of(items, &Item::is_changed)) return;
   store_.catalog->write(Space::arrivals, [&](CatalogEdit& edit) {
-    std::vector<std::size_t> present;
-    get_each(edit, cleared, [&](std::size_t index, std::string_view) { present.push_back(index); });
-    for (const std::size_t index : present) edit.erase(cleared[index]);
+    get_each(edit, cleared,
+             [&](std::size_t index, std::string_view) { edit.erase(cleared[index]); });
     for (const Item& item : items) {
       if (item.is_changed) edit.put(Taken::key(folder_, item.arrival.path), item.record->value());
       if (item.load.refusal) edit.put(Aside::key(item.load.name), item.load.refusal->value());

@@ -1,7 +1,6 @@
 #include "service/watch/records.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "archive/entries.hpp"
 #include "service/arrival_records.hpp"
@@ -52,23 +51,9 @@ std::string Aside::value() const {
 
 void get_each(const CatalogView& view, std::span<const std::string> keys,
               const std::function<void(std::size_t, std::string_view)>& found) {
-  constexpr int most_passed = 32;
-  std::vector<std::size_t> order(keys.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t index) -> auto& { return keys[index]; });
-  auto next = order.begin();
-  for (bool is_far = true; is_far && next != order.end();) {
-    is_far = false;
-    int passed = 0;
-    const std::string& from = keys[*next];
-    view.scan(from.substr(0, 1), from, [&](std::string_view key, std::string_view value) {
-      for (; next != order.end() && keys[*next] <= key; ++next) {
-        if (keys[*next] == key) found(*next, value);
-        passed = 0;
-      }
-      is_far = ++passed > most_passed;
-      return !is_far && next != order.end();
-    });
+  view.prefetch(keys);
+  for (std::size_t index = 0; index < keys.size(); ++index) {
+    if (const auto value = view.get(keys[index])) found(index, *value);
   }
 }
 

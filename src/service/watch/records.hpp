@@ -42,8 +42,7 @@ struct Aside {
   std::string value() const;
 };
 
-/// Calls found(index, value) for those of `keys` that exist. Keys that lie close together share a
-/// scan, which matters where each call is a trip to a server.
+/// Calls found(index, value) for those of `keys` that exist, with one trip to a remote catalogue.
 void get_each(const CatalogView& view, std::span<const std::string> keys,
               const std::function<void(std::size_t, std::string_view)>& found);
 
