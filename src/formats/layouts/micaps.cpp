@@ -97,8 +97,8 @@ class HeaderWords {
     auto year = parse_count(words_[at]);
     if (!year) return std::nullopt;
     if (*year < 100) *year += *year < 50 ? 2000 : 1900;  // China's records start in 1951
-    const std::string text = fmt::format("{}-{:0>2}-{:0>2} {:0>2}:00", *year, words_[at + 1],
-                                         words_[at + 2], words_[at + 3]);
+    std::string text = fmt::format("{}-{:0>2}-{:0>2} {:0>2}:00", *year, words_[at + 1],
+                                   words_[at + 2], words_[at + 3]);
     if (!parse_time(text)) return std::nullopt;
     next_ = at + 4;
     return text;
