@@ -104,7 +104,8 @@ def pull(settings: Settings) -> Iterator[Result]:
     hours = settings.sql_rows // RESERVOIRS
     rows = hours * RESERVOIRS
     store = settings.store("pulled")
-    with Postgres() as database:
+    database = Postgres()
+    with database:
         tables = (Path(__file__).parents[1] / "data" / "sl323.sql").read_text()
         database(f"\\set hours {hours}\n\\set seed {settings.seed}\n{tables}")
         source = f'[source.{DATASET}]\nurl = "{database.url}"\nsql = "{SQL}"\ntz = "+08:00"\n'
