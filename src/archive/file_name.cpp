@@ -66,10 +66,14 @@ File open_in(const File& folder, std::string_view name, int flags, unsigned mode
   throw_system_error(error_number, "open " + in_quotes(path));
 }
 
-File open_parent(const File& root, std::string_view name, MissingFolder missing) {
+void check_safe_path(std::string_view name) {
   if (const std::string_view fault = name_fault(name); !fault.empty()) {
     throw Error(Fault::usage, fmt::format("{} is not a safe path: {}", in_quotes(name), fault));
   }
+}
+
+File open_parent(const File& root, std::string_view name, MissingFolder missing) {
+  check_safe_path(name);
   const bool durable = missing == MissingFolder::create_private_and_durable;
   File folder(fcntl(root.descriptor(), F_DUPFD_CLOEXEC, 0), root.name());
   if (folder.descriptor() < 0) throw_system_error(errno, "open a folder");

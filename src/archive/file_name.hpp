@@ -10,6 +10,8 @@ namespace hymet {
 /// Why `name` cannot name a file or a pack, or nothing if it can. A name is UTF-8, and a relative
 /// path without empty, `.` or `..` parts, so it stays inside whatever folder it is joined to.
 std::string_view name_fault(std::string_view name);
+/// Throws Fault::usage if it cannot.
+void check_safe_path(std::string_view name);
 
 /// Spells each byte that is not UTF-8 as `%C8`.
 std::string escape_invalid_utf8(std::string_view text);

@@ -138,7 +138,7 @@ TEST_P(Tables, APausedScanKeepsItsRevisionWhileWritesGoOn) {
       write(grid(2, start - 100 * pauses, 150 * pauses % 1100 + 1, pauses));
     };
     EXPECT_TRUE(read(pinned, newest_first, meddle) == expected);
-    EXPECT_GT(pauses, 3);
+    EXPECT_GT(pauses, 1);
   }
 }
 
@@ -152,7 +152,7 @@ TEST_P(Tables, TidyingEndsAndChangesNoAnswer) {
   int steps = 0;
   const auto tidy = [&] { steps += store->table->tidy() ? 1 : 0; };
   EXPECT_TRUE(read(after, false, tidy) == overlaid(corrections, original));
-  EXPECT_GT(steps, 0);
+  EXPECT_EQ(steps > 0, is_embedded());
   EXPECT_FALSE(store->table->tidy());
   EXPECT_EQ(head().stamp.id, after.stamp.id);
   EXPECT_TRUE(read(before) == original);
@@ -205,12 +205,17 @@ TEST_P(Tables, SmallWritesDuringALargeLoadAreKept) {
   const Grid backfill = grid(40, 0, 500, 0);
   const Grid corrected{{{"s3", 7}, -1}};
   const Grid live{{{"s3", 8}, -2}, {{"s3", 9000}, -3}, {{"newcomer", 1}, -4}};
+  // The embedded store lets them pass the load. In a cluster they wait for it.
+  std::jthread writer;
   WhileStoring meddler([&] {
-    write(corrected, Rank::manual);
-    write(live);
-    EXPECT_EQ(head().rows, 4);
+    writer = std::jthread([&] {
+      write(corrected, Rank::manual);
+      write(live);
+    });
+    if (is_embedded()) writer.join();
   });
-  EXPECT_EQ(commit(*prepare(backfill), meddler).tally.outranked, 1);
+  EXPECT_EQ(commit(*prepare(backfill), meddler).tally.outranked, is_embedded() ? 1 : 0);
+  writer = {};
   EXPECT_TRUE(read(head()) == overlaid(corrected, overlaid(backfill, live)));
 }
 

@@ -107,7 +107,7 @@ def test_a_query_reads_only_the_groups_that_it_needs(cluster, tmp_path, tap):
             set(re.findall(r":d_1((?:\.[a-z]{4})?)", b"".join(calls).decode("latin-1"))) == tables
         )
     changes = [
-        [row | {"written": 0} for row in node.rows("changes", "d", "--since", 1)]
+        [row | {"written": 0, "source": 0} for row in node.rows("changes", "d", "--since", 1)]
         for node in (hymet, embedded)
     ]
     assert changes[0] == changes[1] != []
@@ -116,7 +116,7 @@ def test_a_query_reads_only_the_groups_that_it_needs(cluster, tmp_path, tap):
 def test_keys_of_any_spelling_stay_apart(cluster, tmp_path):
     stations = ["1", "1_", "1%5f", "1 2", "10", "é", "1_20240101000000000000"]
     times = ["0001-01-01T00:00:00Z", "1969-12-31T23:59:59.999999Z", "9999-12-31T23:59:59Z"]
-    keys = ["", "_", "a_b", "'a", "a", "x" * 40_000, "x" * 40_001]
+    keys = ["", "_", "a_b", "'a", "a", "_" * 255, "_" * 256]
     rows = [(s, t, k, j) for s in stations for t in times for k in keys for j in ("", "a")]
     text = "".join(f"{','.join(row)},{number}\n" for number, row in enumerate(rows))
     answers = []

@@ -46,6 +46,8 @@ inline std::ostream& operator<<(std::ostream& out, const BackEnd& back_end) {
 
 class Seam : public ::testing::TestWithParam<BackEnd> {
  protected:
+  static bool is_embedded() { return GetParam().configuration.empty(); }
+
   /// On a cluster, each test has a store of its own.
   static std::string configuration() {
     const std::string& text = GetParam().configuration;

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <thread>
 
+#include "archive/file_name.hpp"
 #include "archive/pack_store.hpp"
 #include "backends/hdfs/reply.hpp"
 #include "net/url.hpp"
@@ -68,6 +69,7 @@ std::string WebHdfs::route_of(const OutgoingRequest& transfer) const {
 }
 
 std::string WebHdfs::full_path(std::string_view path) const {
+  check_safe_path(path);
   std::string full(without_last_slashes(config_.root));
   full += '/';
   // The one character that a pack's name may hold and HDFS's may not.
