@@ -48,13 +48,16 @@ const Api& api() {
   return loaded;
 }
 
-void check(int status) {
-  if (status == CODES_SUCCESS) return;
-  const std::string cause =
-      first_complaint.empty() ? api().codes_get_error_message(status) : first_complaint;
-  throw Error(Fault::bad_input, fmt::format("cannot be decoded: {}", in_quotes(cause)),
+[[noreturn]] void refuse(std::string_view cause) {
+  throw Error(Fault::bad_input, fmt::format("cannot be decoded: {}", cause),
               "If it uses a centre's local tables, name their folder in "
               "ECCODES_EXTRA_DEFINITION_PATH. Otherwise fetch the file again.");
+}
+
+void check(int status) {
+  if (status == CODES_SUCCESS) return;
+  refuse(first_complaint.empty() ? api().codes_get_error_message(status)
+                                 : in_quotes(first_complaint));
 }
 
 /// ecCodes scales a whole number by a power of ten. This takes the binary noise off again.
@@ -160,8 +163,11 @@ std::vector<Element> list_elements(const Handle& handle) {
     const std::string_view key = api().codes_bufr_keys_iterator_get_name(keys.get());
     if (key == "subsetNumber") ++subset;
     if (!key.starts_with('#') || key.find("->") != std::string_view::npos) continue;
-    if (const auto descriptor = handle.find((std::string(key) + "->code").c_str()))
-      elements.push_back({std::string(key), static_cast<int>(*descriptor), subset});
+    const auto descriptor = handle.find((std::string(key) + "->code").c_str());
+    // ecCodes gives an unknown element no name and no bits, and so misreads all that follow it.
+    if (key.ends_with('#'))
+      refuse(fmt::format("no table has descriptor {:06}", descriptor.value_or(0)));
+    if (descriptor) elements.push_back({std::string(key), static_cast<int>(*descriptor), subset});
   }
   return elements;
 }
