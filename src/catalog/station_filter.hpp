@@ -27,6 +27,12 @@ class Box {
   /// The longitude may run from -180 or from 0.
   bool contains(Decimal latitude, Decimal longitude) const;
 
+  Decimal south() const { return south_; }
+  Decimal north() const { return north_; }
+  Decimal west() const { return west_; }
+  /// Never less than west(), so it may be beyond 180.
+  Decimal east() const { return west_ + width_; }
+
  private:
   Decimal west_;
   Decimal width_;

@@ -1,8 +1,33 @@
 #include "service/query.hpp"
 
+#include <fmt/format.h>
+
 #include "observations/query/query.hpp"
+#include "observations/shortlist.hpp"
 
 namespace hymet {
+namespace {
+
+Reply explain(const Store& store, const Dataset& dataset, const Options& options, Format format) {
+  constexpr std::array ways{"scan", "keys", "index"};
+  auto [route, stations, revision] = explain_query(read_context(store), dataset, options);
+  if (!store.index) {
+    route.reason = "the embedded store skips rows by its tiles' own ranges and needs no index";
+    route.tables = {dataset.name};
+  }
+  std::string proposed;
+  if (route.shortlist) {
+    std::size_t count = 0;
+    for (const auto& [station, keys] : route.shortlist->keys) count += keys.size();
+    proposed = std::to_string(count);
+  }
+  Listing listing(format, {"way", "stations", "proposed", "revision", "tables", "reason"});
+  listing.text(ways.at(route.way)).number(stations).digits(proposed).number(revision);
+  listing.text(fmt::format("{}", fmt::join(route.tables, " "))).text(route.reason);
+  return whole_reply(media_type(format), listing.whole());
+}
+
+}  // namespace
 
 std::vector<OptionSpec> query_options() {
   std::vector<OptionSpec> specs(choice_options.begin(), choice_options.end());
@@ -23,7 +48,9 @@ std::vector<OptionSpec> query_options() {
        {"limit", "N", "At most this many rows"},
        as_of_option,
        tz_option,
-       format_option});
+       format_option,
+       explain_option,
+       {"via", "auto|index|scan", "In a cluster, use the index or not, whatever it costs"}});
   return specs;
 }
 
@@ -31,6 +58,7 @@ Reply query(const Store& store, std::string_view dataset, const Options& options
   options.check_known(query_options());
   const Format format = parse_format(options, fallback);
   const Dataset source = require_dataset(*store.table, dataset);
+  if (options.flag(explain_option.name)) return explain(store, source, options, format);
   Answer answer = plan_query(read_context(store), source, options, store.scratch);
   return {media_type(format), text_stream(std::move(answer), format)};
 }

@@ -2,12 +2,19 @@
 
 #include <thread>
 
+#include "core/options.hpp"
+#include "service/reply.hpp"
 #include "service/store.hpp"
 
 namespace hymet {
 
-/// Tidies the store's tables in the background, for at most a quarter of the time, until the thread
-/// is destroyed.
+/// Tidies the store's tables in the background, for at most a quarter of the time, and keeps any
+/// index up to date, until the thread is destroyed.
 std::jthread start_upkeep(Store& store);
+
+inline constexpr OptionSpec rebuild_option{"rebuild", "", "Delete the indexes, and make them again"};
+
+/// Brings a cluster's index up to the writes that came before the call.
+Report reindex(Store& store, const Options& options, Progress& progress);
 
 }  // namespace hymet

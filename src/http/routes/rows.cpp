@@ -12,6 +12,9 @@ constexpr OptionSpec file_name_option{"file-name", "NAME",
                                       "What history calls the body; a mark in it is read"};
 
 Response read_rows(Call& call) {
+  if (call.options.flag(explain_option.name)) {
+    return respond(query(call.store, call.name, call.options, Format::json));
+  }
   auto [cacheable, ending] = cacheable_query(call.store, call.name, call.options, Format::json);
   return answer_cached(call.request, *call.store.cache, std::move(cacheable), std::move(ending));
 }

@@ -36,12 +36,15 @@ inline constexpr OptionSpec as_of_option{"as-of", "TIME|REVISION",
 inline constexpr OptionSpec tz_option{"tz", "ZONE",
                                       "The zone of times and days, in place of the dataset's"};
 
+class Router;
+
 /// What a read needs of a store. Each part must outlive whatever is made from it.
 struct ReadContext {
   const Table& table;
   const Stations& stations;
   const Limits& limits;
   Micros now;
+  const Router* router = nullptr;  ///< Null where the table has only one way to its rows.
 };
 
 struct RowPlan;

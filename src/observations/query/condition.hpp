@@ -32,6 +32,7 @@ enum Outcomes : std::uint8_t { if_less = 1, if_equal = 2, if_greater = 4, if_pre
 class Threshold {
  public:
   explicit Threshold(Decimal value);
+  Decimal value() const { return value_; }
   /// How a cell compares with it: one of Outcomes, or 0 if the cell has no number.
   unsigned compare(Cell cell, const TextPool& texts) const;
   unsigned compare_plain(Cell cell) const {

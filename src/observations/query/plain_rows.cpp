@@ -74,18 +74,6 @@ class PlainRows final : public RowSource {
   RowScan scan_;
 };
 
-/// If stations report evenly.
-double rows_per_station(const RowPlan& plan) {
-  const Dataset& dataset = plan.dataset;
-  const TimeRange read = plan.bounds.rows.within({dataset.span, dataset.span}).cover(dataset);
-  if (plan.latest || read.empty()) return 1;
-  const auto length = [](TimeRange range) {
-    return static_cast<double>(range.last.micros() - range.first.micros() + 1);
-  };
-  return 1 + static_cast<double>(dataset.rows) / static_cast<double>(dataset.stations->size()) *
-                 length(read) / length(dataset.span);
-}
-
 }  // namespace
 
 Answer start_answer(const RowPlan& plan, std::span<const std::size_t> terms) {
@@ -104,7 +92,7 @@ std::vector<std::span<const StationNumber>> divide_stations(const RowPlan& plan,
   constexpr double rows_to_reach_a_station = 20;
   constexpr double least_rows = 5000;
   constexpr double most_cells = 60'000;
-  const double rows = rows_per_station(plan);
+  const double rows = plan.rows_per_station(plan.bounds.rows.cover(plan.dataset));
   const auto least = static_cast<std::size_t>(least_rows / (rows + rows_to_reach_a_station));
   std::size_t each = std::max(least, stations.size() / (8 * worker_count())) + 1;
   if (writes_rows) {

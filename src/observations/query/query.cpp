@@ -84,11 +84,21 @@ class TermList {
 class Planner {
  public:
   Planner(const ReadContext& context, const Dataset& dataset, const Options& options)
-      : options_(options), plan_(std::make_shared<RowPlan>(context, dataset, options)) {}
+      : options_(options), plan_(std::make_shared<RowPlan>(context, dataset, options)) {
+    plan_->router = context.router;
+    plan_->via = static_cast<Via>(options.choice("via", {"auto", "index", "scan"}).value_or(0));
+  }
+
+  Explanation explain() {
+    plan({});
+    return {plan_->route(), plan_->stations.size(), plan_->revision};
+  }
 
   Answer plan(const std::filesystem::path& scratch) {
     Answer answer = options_.has("agg") ? aggregated() : plain();
     check_quality();
+    plan_->reach = TimeRange::none();
+    for (const Period& period : answer.periods) plan_->reach.include(period.cover(plan_->dataset));
     if (having_) answer = filtered(std::move(answer), std::move(*having_));
     const auto limit = options_.count("limit");
     if (!order_.empty()) return ordered(std::move(answer), order_, limit, scratch);
@@ -237,6 +247,12 @@ Answer plan_query(const ReadContext& context, const Dataset& dataset, const Opti
                   const std::filesystem::path& scratch) {
   check_combination(options);
   return Planner(context, dataset, options).plan(scratch);
+}
+
+Explanation explain_query(const ReadContext& context, const Dataset& dataset,
+                          const Options& options) {
+  check_combination(options);
+  return Planner(context, dataset, options).explain();
 }
 
 }  // namespace hymet

@@ -4,6 +4,7 @@
 
 #include "observations/query/answer.hpp"
 #include "observations/query/choice.hpp"
+#include "observations/query/route.hpp"
 
 namespace hymet {
 
@@ -11,7 +12,16 @@ namespace hymet {
 Answer plan_query(const ReadContext& context, const Dataset& dataset, const Options& options,
                   const std::filesystem::path& scratch);
 
-/// The same for a list of the expected times that stations missed.
+/// How a query would be answered.
+struct Explanation {
+  RowRoute route;  ///< Without a router, it has neither reason nor tables.
+  std::size_t stations;
+  Revision revision;
+};
+Explanation explain_query(const ReadContext& context, const Dataset& dataset,
+                          const Options& options);
+
+/// As plan_query(), for a list of the expected times that stations missed.
 Answer plan_gaps(const ReadContext& context, const Dataset& dataset, const Options& options);
 
 }  // namespace hymet

@@ -240,6 +240,21 @@ std::vector<std::size_t> RowPlan::element_terms(const Options& options) {
   return found;
 }
 
+const RowRoute& RowPlan::route() const {
+  if (router != nullptr) std::call_once(routed_, [this] { route_ = router->route(*this); });
+  return route_;
+}
+
+double RowPlan::rows_per_station(TimeRange times) const {
+  times = {std::max(times.first, dataset.span.first), std::min(times.last, dataset.span.last)};
+  if (latest || times.empty()) return 1;
+  const auto length = [](TimeRange range) {
+    return static_cast<double>(range.last.micros() - range.first.micros() + 1);
+  };
+  return 1 + static_cast<double>(dataset.rows) / static_cast<double>(dataset.stations->size()) *
+                 length(times) / length(dataset.span);
+}
+
 bool RowPlan::has_states(std::size_t element) const {
   const Revision since = definition().elements[element].states_since;
   return since != 0 && since <= revision;

@@ -3,11 +3,13 @@
 #include <bitset>
 #include <cstdint>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "observations/query/choice.hpp"
 #include "observations/query/condition.hpp"
+#include "observations/query/route.hpp"
 #include "observations/query/time_bounds.hpp"
 #include "observations/query/whereabouts.hpp"
 
@@ -47,6 +49,11 @@ struct RowPlan {
   /// Whether `--quality` accepts this code.
   bool trusts(Cell code, const TextPool& texts) const;
 
+  /// Chosen at the first call, so that an answer from the cache asks no index.
+  const RowRoute& route() const;
+  /// How many rows each station has within `times`, if stations report evenly.
+  double rows_per_station(TimeRange times) const;
+
   const Table& table;
   std::uint64_t max_nesting;
   Dataset dataset;
@@ -72,6 +79,11 @@ struct RowPlan {
   bool latest = false;
   std::vector<std::size_t> requested;
 
+  // For a read that needs no row but those that RowScan chooses.
+  const Router* router = nullptr;
+  Via via = Via::cheapest;
+  TimeRange reach;  ///< Covers every row that it will scan.
+
  private:
   void parse_quality(const Options& options);
   std::vector<std::string> spellings(const Term& term, const std::string& text) const;
@@ -79,6 +91,8 @@ struct RowPlan {
   std::size_t column(ColumnId id);
   Term make_term(Term::Kind kind, std::size_t place);
 
+  mutable std::once_flag routed_;
+  mutable RowRoute route_;
   std::bitset<256> trusted_;
   std::map<std::pair<Term::Kind, std::size_t>, std::size_t> term_places_;
   std::map<ColumnId, std::size_t> column_places_;

@@ -15,6 +15,7 @@ void RowScan::start(std::span<const StationNumber> stations, const Period& perio
   position_ = {};
   newest_times_.clear();
   stopped_ = stations.empty() || selection_.times.empty() || plan_.revision == 0;
+  if (!stopped_) selection_.shortlist = plan_.route().shortlist.get();
 }
 
 bool RowScan::resume(const Visit& visit) {

@@ -35,6 +35,8 @@ class Whereabouts {
   bool admits(const StationAttributes* attributes) const {
     return filter_.empty() || (attributes != nullptr && filter_.matches(*attributes));
   }
+  /// The box that box_holds() tests.
+  const std::optional<Box>& row_box() const { return row_box_; }
   /// Tests a row's own position, or its station's where it has none.
   bool box_holds(const StationAttributes* attributes, std::optional<Decimal> latitude,
                  std::optional<Decimal> longitude) const;
