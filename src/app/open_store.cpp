@@ -54,6 +54,7 @@ std::unique_ptr<Store> open_store(const std::filesystem::path& folder, Opening o
   store->cache = std::make_shared<Cache>(
       config.cache, clock, config.redis ? open_redis(*config.redis) : nullptr,
       std::make_unique<EntryFolder>(folder / "results", config.cache.disk_bytes));
+  if (config.redis) store->services.push_back(redis_probe(*config.redis));
   store->sources = open_sources(*store);
   store->models = open_models(*store);
   return store;

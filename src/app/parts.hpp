@@ -18,6 +18,7 @@ void open_index(Store& store, const ClusterConfig& config);
 RedisConfig read_redis(const ConfigSection& section);
 /// Connects only when it is first used.
 std::unique_ptr<SharedCache> open_redis(const RedisConfig& config);
+ServiceProbe redis_probe(const RedisConfig& config);
 
 SourceConfig read_source(const ConfigSection& section);
 std::shared_ptr<Sources> open_sources(const Store& store);

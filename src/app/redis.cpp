@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "app/parts.hpp"
+#include "backends/redis/discovery.hpp"
 #include "backends/redis/redis_cache.hpp"
 #include "core/text.hpp"
 #include "net/url.hpp"
@@ -107,6 +108,20 @@ RedisConfig read_redis(const ConfigSection& section) {
 
 std::unique_ptr<SharedCache> open_redis(const RedisConfig& config) {
   return std::make_unique<redis::RedisCache>(config);
+}
+
+ServiceProbe redis_probe(const RedisConfig& config) {
+  std::string address = fmt::format("{}:{}", config.server.host, config.server.port);
+  if (!config.sentinels.empty()) {
+    const RedisAddress& first = config.sentinels[0];
+    address = fmt::format("{}:{} (Sentinel)", first.host, first.port);
+  }
+  return {"Redis", address, [config] {
+            const redis::Topology found = redis::Discovery(config).survey();
+            if (!found.master) throw Error(Fault::unavailable, found.trouble);
+            if (config.sentinels.empty()) return std::string("up");
+            return "master and " + counted(found.replicas.size(), "replica");
+          }};
 }
 
 }  // namespace hymet

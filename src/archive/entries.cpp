@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::uint8_t entry_format = 1;
 constexpr std::size_t longest_whole_name = 384;
+constexpr std::string_view totals_key = "s";
 constexpr char cut_mark = '\xFF';  // never in UTF-8
 
 std::string label_key(Label label, std::string_view value) {
@@ -113,7 +114,10 @@ std::optional<FileEntry> find_entry(const CatalogView& view, std::string_view na
 void put_entries(CatalogEdit& edit, std::span<const FileEntry* const> entries) {
   const Revision revision = edit.stamp().revision;
   std::set<std::pair<Label, std::string_view>> labels;
+  FileTotals totals = file_totals(edit);
   for (const FileEntry* entry : entries) {
+    ++totals.count;
+    totals.bytes += entry->size;
     const std::string key = name_key(entry->name);
     edit.put(versions_prefix(key) + version_key(*entry), encode(*entry, revision));
     const auto index = [&](std::string prefix) {
@@ -133,6 +137,18 @@ void put_entries(CatalogEdit& edit, std::span<const FileEntry* const> entries) {
   edit.prefetch(keys);
   std::erase_if(keys, [&](const std::string& key) { return edit.get(key).has_value(); });
   for (const std::string& key : keys) edit.put(key, {});
+  if (entries.empty()) return;
+  std::string value;
+  put_varint(value, totals.count);
+  put_varint(value, totals.bytes);
+  edit.put(totals_key, value);
+}
+
+FileTotals file_totals(const CatalogView& view) {
+  const auto value = view.get(totals_key);
+  if (!value) return {};
+  ByteReader in(*value);
+  return {in.varint(), in.varint()};
 }
 
 bool is_known_label(const CatalogView& view, Label label, std::string_view value) {

@@ -60,6 +60,13 @@ std::optional<FileEntry> find_entry(const CatalogView& view, std::string_view na
 /// Stores and indexes new versions under the edit's revision.
 void put_entries(CatalogEdit& edit, std::span<const FileEntry* const> entries);
 
+/// Of every stored version.
+struct FileTotals {
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+};
+FileTotals file_totals(const CatalogView& view);
+
 /// The facts whose values are listed, so that a filter can tell a slip from an empty answer.
 enum class Label : char { code = 'c', station = 's', format = 'f' };
 
