@@ -23,10 +23,20 @@ void run_reindex(Invocation& call) {
 }  // namespace
 
 void add_upkeep_commands(std::vector<Command>& commands) {
-  commands.push_back({"status", "", "Show what the store holds, and whether its services are well",
-                      "hymet status --json", {}, Prints::report, run_status});
-  commands.push_back({"reindex", "", "Bring a cluster's index up to date, or make it again",
-                      "hymet reindex --rebuild", {rebuild_option}, Prints::report, run_reindex});
+  commands.push_back({"status",
+                      "",
+                      "Show what the store holds, and whether its services are well",
+                      "hymet status --json",
+                      {},
+                      Prints::report,
+                      run_status});
+  commands.push_back({"reindex",
+                      "",
+                      "Bring a cluster's index up to date, or make it again",
+                      "hymet reindex --rebuild",
+                      {rebuild_option},
+                      Prints::report,
+                      run_reindex});
 }
 
 }  // namespace hymet::cli

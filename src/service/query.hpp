@@ -13,7 +13,8 @@
 namespace hymet {
 
 inline ReadContext read_context(const Store& store) {
-  return {*store.table, *store.stations, store.config.limits, store.clock->now(), store.index.get()};
+  return {*store.table, *store.stations, store.config.limits, store.clock->now(),
+          store.index.get()};
 }
 
 inline constexpr OptionSpec explain_option{"explain", "",

@@ -61,7 +61,8 @@ class Search {
         directory_(store.stations->directory()),
         writer_(zone_),
         listing_(format, {"kind", "name", "about", "first", "last", "lat", "lon"}) {
-    if (const auto from = options.text("from")) times_.first = parse_instants("from", *from, zone_).first;
+    if (const auto from = options.text("from"))
+      times_.first = parse_instants("from", *from, zone_).first;
     if (const auto to = options.text("to")) times_.last = parse_instants("to", *to, zone_).last;
     if (times_.empty()) throw Error(Fault::usage, "--from is later than --to");
     if (const auto box = options.text("bbox")) area_.box = Box::parse(*box);
@@ -112,7 +113,8 @@ class Search {
   /// A date lasts its whole day in the zone of the search.
   bool spans_the_times(const Dataset& dataset) const {
     const auto instants = [&](Time time) {
-      return time.is_date() ? parse_instants("tz", format_time(time), zone_) : TimeRange{time, time};
+      return time.is_date() ? parse_instants("tz", format_time(time), zone_)
+                            : TimeRange{time, time};
     };
     return !dataset.span.empty() &&
            times_.overlaps({instants(dataset.span.first).first, instants(dataset.span.last).last});
@@ -156,7 +158,9 @@ class Search {
       for (const Element& element : dataset.definition->elements) {
         const std::size_t start = text.size();
         append_field(text, element.name);
-        const auto is_in_name = [&](const auto& word) { return text.find(word, start) != std::string::npos; };
+        const auto is_in_name = [&](const auto& word) {
+          return text.find(word, start) != std::string::npos;
+        };
         if (std::ranges::any_of(words_, is_in_name)) about.push_back(element.name);
       }
       if (!has_words(text, words_)) continue;

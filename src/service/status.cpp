@@ -48,7 +48,7 @@ std::uint64_t bytes_under(const fs::path& folder) {
   std::uint64_t bytes = 0;
   std::error_code failure;
   for (fs::directory_iterator entry(folder, failure), end; entry != end; entry.increment(failure)) {
-    struct stat facts {};
+    struct stat facts{};
     if (lstat(entry->path().c_str(), &facts) != 0) continue;
     bytes += S_ISDIR(facts.st_mode) ? bytes_under(entry->path()) : facts.st_blocks * block_bytes;
   }
@@ -159,7 +159,8 @@ StatusReport store_status(const Store& store) {
   out.add_profile(store);
   out.add_holdings(holdings);
   out.add_disk(store.folder);
-  for (std::size_t i = 0; i < probes.size(); ++i) out.add_service(store.services[i], probes[i].get());
+  for (std::size_t i = 0; i < probes.size(); ++i)
+    out.add_service(store.services[i], probes[i].get());
   out.add_index(index);
   out.blame("the tables", holdings.trouble);
   out.blame("the index", index.trouble);
@@ -168,9 +169,10 @@ StatusReport store_status(const Store& store) {
 
 std::string describe(const IndexState& state) {
   const Revision behind = state.revision - state.covered;
-  std::string text = fmt::format("{}: {}, {}", state.dataset.empty() ? "(files)" : state.dataset,
-                                 behind == 0 ? "up to date" : counted(behind, "revision") + " behind",
-                                 counted(state.documents, "document"));
+  std::string text =
+      fmt::format("{}: {}, {}", state.dataset.empty() ? "(files)" : state.dataset,
+                  behind == 0 ? "up to date" : counted(behind, "revision") + " behind",
+                  counted(state.documents, "document"));
   if (!state.elements.empty()) text += fmt::format(" with {}", fmt::join(state.elements, " "));
   for (const std::string& glob : state.unmatched) {
     text += fmt::format("; {} in 'indexed' matches no element", in_quotes(glob));

@@ -12,7 +12,8 @@ namespace hymet {
 /// index up to date, until the thread is destroyed.
 std::jthread start_upkeep(Store& store);
 
-inline constexpr OptionSpec rebuild_option{"rebuild", "", "Delete the indexes, and make them again"};
+inline constexpr OptionSpec rebuild_option{"rebuild", "",
+                                           "Delete the indexes, and make them again"};
 
 /// Brings a cluster's index up to the writes that came before the call.
 Report reindex(Store& store, const Options& options, Progress& progress);

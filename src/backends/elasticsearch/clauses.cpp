@@ -12,7 +12,8 @@ Clause joined(std::string_view occurrence, const std::vector<Clause>& parts) {
   for (const Clause& part : parts) {
     if (part) given.emplace_back(*part);
   }
-  if (given.size() > 1) return fmt::format(R"({{"bool":{{"{}":[{}]}}}})", occurrence, fmt::join(given, ","));
+  if (given.size() > 1)
+    return fmt::format(R"({{"bool":{{"{}":[{}]}}}})", occurrence, fmt::join(given, ","));
   return given.empty() ? Clause() : Clause(given[0]);
 }
 
@@ -50,7 +51,8 @@ std::string between(std::string_view field, std::string_view least, std::string_
 Clause is_one_of(std::string_view field, std::span<const std::string> texts) {
   constexpr std::size_t most_terms = 65536;
   if (texts.size() > most_terms) return std::nullopt;
-  return fmt::format(R"({{"terms":{}}})", JsonObject().texts(field, {texts.begin(), texts.end()}).finish());
+  return fmt::format(R"({{"terms":{}}})",
+                     JsonObject().texts(field, {texts.begin(), texts.end()}).finish());
 }
 
 std::string within(std::string_view field, TimeRange times) {

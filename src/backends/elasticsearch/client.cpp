@@ -54,15 +54,17 @@ bool is_busy(int status) { return status == 429 || (status >= 502 && status <= 5
   if (reply.status == 401 || reply.status == 403) {
     const bool is_blocked = reply.body["error"]["type"].text == "cluster_block_exception";
     if (!is_blocked) {
-      throw IndexFailure(fmt::format("{} refused the login (HTTP {})", index, reply.status),
-                         "Check index_user and index_password in hymet.toml, and that user's rights.");
+      throw IndexFailure(
+          fmt::format("{} refused the login (HTTP {})", index, reply.status),
+          "Check index_user and index_password in hymet.toml, and that user's rights.");
     }
   }
   if (!reply.body.is_object) {
     throw IndexFailure(fmt::format("{} answered HTTP {} without JSON", index, reply.status),
                        "Check that 'index' in hymet.toml names Elasticsearch or OpenSearch.");
   }
-  const std::string cause = fmt::format("{} answered HTTP {}: {}", index, reply.status, cause_of(reply.body));
+  const std::string cause =
+      fmt::format("{} answered HTTP {}: {}", index, reply.status, cause_of(reply.body));
   if (reply.status == 404 || reply.status == 409 ||
       reply.body["error"]["type"].text == "resource_already_exists_exception") {
     throw IndexChanged(cause, "Try 'hymet reindex --rebuild'.");
@@ -78,7 +80,8 @@ bool Patience::back_off(int tries) const {
   const int jitter = static_cast<unsigned char>(random_bytes(1)[0]) % 50;
   std::mutex mutex;
   std::unique_lock lock(mutex);
-  return !std::condition_variable_any().wait_for(lock, stop, std::chrono::milliseconds((25 + jitter) << tries),
+  return !std::condition_variable_any().wait_for(lock, stop,
+                                                 std::chrono::milliseconds((25 + jitter) << tries),
                                                  [this] { return stop.stop_requested(); });
 }
 
@@ -87,8 +90,11 @@ Json Client::send(const Request& request, const Patience& patience) const {
     std::string causes;
     bool was_silent = false;
     bool was_busy = false;
-    const auto blame = [&](std::string_view cause) { causes.append(causes.empty() ? "" : "; ").append(cause); };
-    for (std::size_t tried = 0, first = preferred_; tried < servers() && !is_late(patience); ++tried) {
+    const auto blame = [&](std::string_view cause) {
+      causes.append(causes.empty() ? "" : "; ").append(cause);
+    };
+    for (std::size_t tried = 0, first = preferred_; tried < servers() && !is_late(patience);
+         ++tried) {
       const std::size_t place = (first + tried) % servers();
       const std::string& url = config_.urls[place];
       Answered reply;
@@ -101,7 +107,8 @@ Json Client::send(const Request& request, const Patience& patience) const {
       }
       if (is_busy(reply.status)) {
         was_busy = true;
-        blame(fmt::format("{} answered HTTP {}: {}", server_of(url), reply.status, cause_of(reply.body)));
+        blame(fmt::format("{} answered HTTP {}: {}", server_of(url), reply.status,
+                          cause_of(reply.body)));
         continue;
       }
       preferred_ = place;
@@ -111,7 +118,8 @@ Json Client::send(const Request& request, const Patience& patience) const {
     const std::string cause = causes.empty() ? "the index took too long" : "the index at " + causes;
     if (was_silent || is_late(patience)) throw IndexSilent(cause);
     if (!was_busy || !patience.back_off(tries)) {
-      throw IndexFailure(cause, "Check that it runs, and 'index' and 'index_ca_file' in hymet.toml.");
+      throw IndexFailure(cause,
+                         "Check that it runs, and 'index' and 'index_ca_file' in hymet.toml.");
     }
   }
 }

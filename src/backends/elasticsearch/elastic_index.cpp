@@ -30,7 +30,8 @@ class ElasticIndex final : public Index {
   bool has_servers() const override { return client_.servers() > 0; }
 
   RowRoute route(const RowPlan& plan) const override {
-    return choose_route(plan, table_, RowFeed(table_, *store_.stations, config_, plan.dataset), reader_);
+    return choose_route(plan, table_, RowFeed(table_, *store_.stations, config_, plan.dataset),
+                        reader_);
   }
 
   bool propose_files(const FileQuestion& question, const FileProposals& to) const override {
@@ -46,7 +47,8 @@ class ElasticIndex final : public Index {
         const auto marker = index.find_marker();
         if (!marker || marker->witness != feed->witness(marker->covered)) continue;
         state.documents = index.count(negated(exists("is_marker")));
-        if (index.count() >= marker->documents) state.covered = std::min(marker->covered, state.revision);
+        if (index.count() >= marker->documents)
+          state.covered = std::min(marker->covered, state.revision);
       } catch (const IndexChanged&) {
         state.covered = 0;
       }
@@ -75,7 +77,8 @@ class ElasticIndex final : public Index {
         throw;
       } catch (const Error& failure) {
         // One dataset's trouble must not hold up the others.
-        if (!first_failure && failure.fault() != Fault::not_found) first_failure = std::current_exception();
+        if (!first_failure && failure.fault() != Fault::not_found)
+          first_failure = std::current_exception();
       }
     }
     if (first_failure && !has_more) std::rethrow_exception(first_failure);
@@ -108,7 +111,8 @@ class ElasticIndex final : public Index {
   std::vector<std::unique_ptr<Feed>> feeds() const {
     std::vector<std::unique_ptr<Feed>> all;
     for (Dataset& dataset : table_.datasets()) {
-      all.push_back(std::make_unique<RowFeed>(table_, *store_.stations, config_, std::move(dataset)));
+      all.push_back(
+          std::make_unique<RowFeed>(table_, *store_.stations, config_, std::move(dataset)));
     }
     catalog_.read(Space::files, [&](const CatalogView& view) {
       const Revision revision = view.stamp().revision;
@@ -136,7 +140,9 @@ class ElasticIndex final : public Index {
     const std::vector<Dataset> datasets = table_.datasets();
     for (const std::string& name : names) {
       const MarkedIndex index(client_, name, patience);
-      const auto owner = std::ranges::find_if(datasets, [&](const Dataset& dataset) { return name.starts_with(rows_prefix(config_, dataset)); });
+      const auto owner = std::ranges::find_if(datasets, [&](const Dataset& dataset) {
+        return name.starts_with(rows_prefix(config_, dataset));
+      });
       if (owner != datasets.end()) {
         if (name == RowFeed(table_, *store_.stations, config_, *owner).about().name) continue;
         const auto marker = index.find_marker();
@@ -171,7 +177,8 @@ std::vector<ServiceProbe> make_probes(const ClusterConfig& config) {
     alone.urls = {url};
     const auto probe = [alone, timeout = config.timeout] {
       const auto deadline = Steady::now() + std::chrono::microseconds(timeout);
-      std::string health = Client(alone).send({"GET", "/_cluster/health"}, {timeout, deadline})["status"].text;
+      std::string health =
+          Client(alone).send({"GET", "/_cluster/health"}, {timeout, deadline})["status"].text;
       if (health == "green" || health == "yellow") return health;
       throw IndexFailure("its health is " + in_quotes(health));
     };

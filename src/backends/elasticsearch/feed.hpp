@@ -21,9 +21,12 @@ class Feed {
   /// about a later revision than the feed's own, and is empty if there is no such commit.
   virtual std::string witness(Revision revision) const = 0;
 
-  virtual void visit_changes(Revision after, Revision last, const hbase::KeyVisitor& visit) const = 0;
-  /// Makes the documents of keys that `revision` wrote. Whatever is gone has one too, which says so.
-  virtual void make_documents(Revision revision, std::span<const std::string> keys, const Put& put) const = 0;
+  virtual void visit_changes(Revision after, Revision last,
+                             const hbase::KeyVisitor& visit) const = 0;
+  /// Makes the documents of keys that `revision` wrote. Whatever is gone has one too, which says
+  /// so.
+  virtual void make_documents(Revision revision, std::span<const std::string> keys,
+                              const Put& put) const = 0;
 
  protected:
   IndexState about_;

@@ -21,14 +21,17 @@ constexpr std::size_t gram_bytes = 3;
 std::string grams_of(std::string_view text) {
   const std::string hex = to_hex(text);
   std::string grams;
-  for (std::size_t at = 0; at + gram_bytes <= text.size(); ++at) grams.append(hex, 2 * at, 2 * gram_bytes) += ' ';
+  for (std::size_t at = 0; at + gram_bytes <= text.size(); ++at)
+    grams.append(hex, 2 * at, 2 * gram_bytes) += ' ';
   return grams;
 }
 
 std::string has_word(std::string_view word) {
   constexpr std::size_t longest_phrase = 128;
-  if (word.size() < gram_bytes) return fmt::format(R"({{"prefix":{{"grams":"{}"}}}})", to_hex(word));
-  return fmt::format(R"({{"match_phrase":{{"grams":"{}"}}}})", grams_of(word.substr(0, longest_phrase)));
+  if (word.size() < gram_bytes)
+    return fmt::format(R"({{"prefix":{{"grams":"{}"}}}})", to_hex(word));
+  return fmt::format(R"({{"match_phrase":{{"grams":"{}"}}}})",
+                     grams_of(word.substr(0, longest_phrase)));
 }
 
 std::string from_hex(std::string_view hex) {
@@ -41,7 +44,9 @@ std::string from_hex(std::string_view hex) {
 }
 
 /// The name key within an entry's key.
-std::string_view name_in(std::string_view key) { return key.substr(by_name.size(), key.find('\0') - by_name.size()); }
+std::string_view name_in(std::string_view key) {
+  return key.substr(by_name.size(), key.find('\0') - by_name.size());
+}
 
 std::string document_of(std::string_view name, const FileEntry& file) {
   JsonObject document;
@@ -50,14 +55,17 @@ std::string document_of(std::string_view name, const FileEntry& file) {
   document.text("format", file.format).text("code", file.code).text("station", file.station);
   document.text("pack", file.extents.at(0).pack).count("offset", file.extents[0].offset);
   // The padding gives the last bytes grams of their own.
-  return document.count("revision", file.revision).text("grams", grams_of(search_text(file) + '\n')).finish();
+  return document.count("revision", file.revision)
+      .text("grams", grams_of(search_text(file) + '\n'))
+      .finish();
 }
 
 }  // namespace
 
 std::string files_prefix(const ClusterConfig& config) { return config.name + "-files-"; }
 
-FileFeed::FileFeed(const hbase::HbaseCatalog& catalog, const ClusterConfig& config, Revision revision)
+FileFeed::FileFeed(const hbase::HbaseCatalog& catalog, const ClusterConfig& config,
+                   Revision revision)
     : catalog_(catalog) {
   about_.name = files_prefix(config) + '1';
   about_.revision = revision;
@@ -82,7 +90,8 @@ std::string FileFeed::witness(Revision revision) const {
   return to_hex(written);
 }
 
-void FileFeed::make_documents(Revision revision, std::span<const std::string> keys, const Put& put) const {
+void FileFeed::make_documents(Revision revision, std::span<const std::string> keys,
+                              const Put& put) const {
   std::vector<std::string> entries;
   for (const std::string& key : keys) {
     if (key.starts_with(by_name)) entries.push_back(key);
@@ -90,18 +99,21 @@ void FileFeed::make_documents(Revision revision, std::span<const std::string> ke
   const auto values = catalog_.get_files(entries, revision);
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const std::string_view name = name_in(entries[i]);
-    put(to_hex(digest_of(entries[i])), values[i] ? document_of(name, decode_entry(name, *values[i]))
-                                                 : JsonObject().count("revision", revision).raw("gone", "true").finish());
+    put(to_hex(digest_of(entries[i])),
+        values[i] ? document_of(name, decode_entry(name, *values[i]))
+                  : JsonObject().count("revision", revision).raw("gone", "true").finish());
   }
 }
 
-bool FileFeed::propose(const Reader& reader, const FileQuestion& question, const FileProposals& to) const {
+bool FileFeed::propose(const Reader& reader, const FileQuestion& question,
+                       const FileProposals& to) const {
   constexpr std::size_t most_words = 16;
   constexpr std::size_t most_recent = 50'000;
   constexpr std::size_t first_page = 128;
   constexpr std::size_t largest_page = 8192;
   std::vector<Clause> parts{within("time", question.times)};
-  for (const std::string& word : std::span(question.words).first(std::min(question.words.size(), most_words))) {
+  for (const std::string& word :
+       std::span(question.words).first(std::min(question.words.size(), most_words))) {
     parts.emplace_back(has_word(word));
   }
   if (question.stations) parts.push_back(is_one_of("station", *question.stations));
@@ -121,7 +133,9 @@ bool FileFeed::propose(const Reader& reader, const FileQuestion& question, const
       const auto hits = index.search(search).sort_values;
       std::vector<std::string> names;
       for (const std::vector<Json>& hit : hits) names.push_back(from_hex(hit.at(1).text));
-      if (names.empty() || !to.take_page(names, hits.back()[0].number) || names.size() < search.page) return {};
+      if (names.empty() || !to.take_page(names, hits.back()[0].number) ||
+          names.size() < search.page)
+        return {};
       search.after = fmt::format("[{},{}]", hits.back()[0].number, json_text(hits.back()[1].text));
     }
   };

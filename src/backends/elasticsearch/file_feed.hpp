@@ -19,7 +19,8 @@ class FileFeed final : public Feed {
   void visit_changes(Revision after, Revision last, const hbase::KeyVisitor& visit) const override {
     catalog_.visit_changed_files(after, last, visit);
   }
-  void make_documents(Revision revision, std::span<const std::string> keys, const Put& put) const override;
+  void make_documents(Revision revision, std::span<const std::string> keys,
+                      const Put& put) const override;
 
   /// As Index::propose_files(), at the feed's revision.
   bool propose(const Reader& reader, const FileQuestion& question, const FileProposals& to) const;

@@ -16,8 +16,10 @@ class Bulk {
 
   void add(std::string_view id, Revision revision, std::string_view document) {
     constexpr std::size_t most_bytes = 1 << 20;
-    std::string lines = fmt::format(R"({{"index":{{"_id":{},"version":{},"version_type":"external_gte"}}}})"
-                                    "\n{}\n", json_text(id), revision, document);
+    std::string lines =
+        fmt::format(R"({{"index":{{"_id":{},"version":{},"version_type":"external_gte"}}}})"
+                    "\n{}\n",
+                    json_text(id), revision, document);
     bytes_ += lines.size();
     waiting_.push_back({std::string(id), std::move(lines)});
     if (bytes_ >= most_bytes) flush();
@@ -27,7 +29,8 @@ class Bulk {
     bytes_ = 0;
     for (int tries = 0; !waiting_.empty(); ++tries) {
       const std::string cause = send();
-      if (!waiting_.empty() && !patience_.back_off(tries)) throw IndexFailure("the index is too busy: " + cause);
+      if (!waiting_.empty() && !patience_.back_off(tries))
+        throw IndexFailure("the index is too busy: " + cause);
     }
   }
 
@@ -45,7 +48,8 @@ class Bulk {
     std::string body;
     for (const Item& item : waiting_) body += item.lines;
     const std::vector<Json> answers = index_.write_documents(std::move(body));
-    if (answers.size() != waiting_.size()) throw IndexFailure("the index did not answer for every document");
+    if (answers.size() != waiting_.size())
+      throw IndexFailure("the index did not answer for every document");
     std::vector<Item> refused;
     std::vector<std::string> overtaken;
     std::string cause;
@@ -85,7 +89,8 @@ class Bulk {
 Follower::Follower(const Client& client, const Clock& clock, Micros timeout)
     : client_(client), clock_(clock), timeout_(timeout), id_(to_hex(random_bytes(8))) {}
 
-Follower::Outcome Follower::advance(const Feed& feed, const std::stop_token& stop, Progress& progress) const {
+Follower::Outcome Follower::advance(const Feed& feed, const std::stop_token& stop,
+                                    Progress& progress) const {
   const IndexState& about = feed.about();
   const auto found = MarkedIndex(client_, about.name, {timeout_, {}, stop}).find_marker();
   // It has answered, and writes may take it much longer than that did.
@@ -104,8 +109,10 @@ Follower::Outcome Follower::advance(const Feed& feed, const std::stop_token& sto
   if (is_covered && clock_.now() - found->written < marker_renewal) return Outcome::covered;
 
   Marker marker = index.read_marker(found->id);
-  const bool is_taken = !marker.writer.empty() && marker.writer != id_ && std::abs(clock_.now() - marker.written) < turn_length;
-  if (is_taken || marker.covered != found->covered) return is_covered ? Outcome::covered : Outcome::busy;
+  const bool is_taken = !marker.writer.empty() && marker.writer != id_ &&
+                        std::abs(clock_.now() - marker.written) < turn_length;
+  if (is_taken || marker.covered != found->covered)
+    return is_covered ? Outcome::covered : Outcome::busy;
   marker.writer = is_covered ? "" : id_;
   index.write_marker(marker, clock_.now());
   if (is_covered) return Outcome::covered;
@@ -121,28 +128,29 @@ Follower::Outcome Follower::advance(const Feed& feed, const std::stop_token& sto
   return marker.covered == about.revision ? Outcome::covered : Outcome::advanced;
 }
 
-void Follower::write_commits(const MarkedIndex& index, const Feed& feed, Marker& marker, const Patience& patience,
-                             Progress& progress) const {
+void Follower::write_commits(const MarkedIndex& index, const Feed& feed, Marker& marker,
+                             const Patience& patience, Progress& progress) const {
   constexpr std::size_t keys_in_a_turn = 200'000;
   Revision last = feed.about().revision;
   Revision reached = marker.covered;
   std::size_t taken = 0;
   Bulk bulk(index, patience);
-  feed.visit_changes(marker.covered, last, [&](Revision revision, std::span<const std::string> keys) {
-    if (revision != reached && taken >= keys_in_a_turn) {
-      last = revision - 1;
-      return false;
-    }
-    reached = revision;
-    taken += keys.size();
-    feed.make_documents(revision, keys, [&](std::string_view id, std::string_view document) {
-      bulk.add(id, revision, document);
-      progress.advance(1);
-      const Micros now = clock_.now();
-      if (std::abs(now - marker.written) > turn_length / 4) index.write_marker(marker, now);
-    });
-    return true;
-  });
+  feed.visit_changes(
+      marker.covered, last, [&](Revision revision, std::span<const std::string> keys) {
+        if (revision != reached && taken >= keys_in_a_turn) {
+          last = revision - 1;
+          return false;
+        }
+        reached = revision;
+        taken += keys.size();
+        feed.make_documents(revision, keys, [&](std::string_view id, std::string_view document) {
+          bulk.add(id, revision, document);
+          progress.advance(1);
+          const Micros now = clock_.now();
+          if (std::abs(now - marker.written) > turn_length / 4) index.write_marker(marker, now);
+        });
+        return true;
+      });
   bulk.flush();
   index.refresh();
 

@@ -27,7 +27,8 @@ class Follower {
   Outcome advance(const Feed& feed, const std::stop_token& stop, Progress& progress) const;
 
  private:
-  void write_commits(const MarkedIndex& index, const Feed& feed, Marker& marker, const Patience& patience, Progress& progress) const;
+  void write_commits(const MarkedIndex& index, const Feed& feed, Marker& marker,
+                     const Patience& patience, Progress& progress) const;
 
   const Client& client_;
   const Clock& clock_;

@@ -76,6 +76,7 @@ class MarkedIndex {
 };
 
 /// The names of the indexes that start with `prefix`.
-std::vector<std::string> list_indexes(const Client& client, std::string_view prefix, const Patience& patience);
+std::vector<std::string> list_indexes(const Client& client, std::string_view prefix,
+                                      const Patience& patience);
 
 }  // namespace hymet::elastic

@@ -4,7 +4,8 @@
 
 namespace hymet::elastic {
 
-/// Asks indexes on behalf of reads, which must not wait long for them. Safe to share between threads.
+/// Asks indexes on behalf of reads, which must not wait long for them. Safe to share between
+/// threads.
 class Reader {
  public:
   struct Wait {

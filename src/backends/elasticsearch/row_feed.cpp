@@ -27,7 +27,8 @@ std::string id_of(std::string_view key) {
   return key.size() <= longest ? std::string(key) : to_hex(digest_of(key));
 }
 
-void add_position(JsonObject& document, std::optional<Decimal> latitude, std::optional<Decimal> longitude) {
+void add_position(JsonObject& document, std::optional<Decimal> latitude,
+                  std::optional<Decimal> longitude) {
   if (latitude && longitude && is_plausible(Attribute::latitude, *latitude) &&
       is_plausible(Attribute::longitude, *longitude)) {
     document.raw("lat", latitude->to_string()).raw("lon", longitude->to_string());
@@ -42,13 +43,18 @@ std::string rows_prefix(const ClusterConfig& config, const Dataset& dataset) {
   return fmt::format("{}{}-", rows_prefix(config), dataset.id);
 }
 
-RowFeed::RowFeed(const hbase::HbaseTable& table, const Stations& stations, const ClusterConfig& config, Dataset dataset)
-    : table_(table), stations_(stations), dataset_(std::move(dataset)), chosen_(dataset_, config.index) {
+RowFeed::RowFeed(const hbase::HbaseTable& table, const Stations& stations,
+                 const ClusterConfig& config, Dataset dataset)
+    : table_(table),
+      stations_(stations),
+      dataset_(std::move(dataset)),
+      chosen_(dataset_, config.index) {
   about_.dataset = dataset_.name;
   about_.name = rows_prefix(config, dataset_) + chosen_.digest(*dataset_.definition);
   about_.revision = dataset_.stamp.revision;
   about_.unmatched = chosen_.unmatched;
-  for (const std::size_t place : chosen_.elements) about_.elements.push_back(dataset_.definition->elements[place].name);
+  for (const std::size_t place : chosen_.elements)
+    about_.elements.push_back(dataset_.definition->elements[place].name);
 }
 
 std::string RowFeed::fields() const {
@@ -58,7 +64,8 @@ std::string RowFeed::fields() const {
     values.raw(value_field(place), is_text ? R"({"type":"keyword"})" : R"({"type":"double"})");
   }
   return fmt::format(R"("lat":{{"type":"double"}},"lon":{{"type":"double"}},)"
-                     R"("own_position":{{"type":"boolean"}},"values":{{"properties":{}}})", values.finish());
+                     R"("own_position":{{"type":"boolean"}},"values":{{"properties":{}}})",
+                     values.finish());
 }
 
 std::string RowFeed::witness(Revision revision) const {
@@ -66,7 +73,8 @@ std::string RowFeed::witness(Revision revision) const {
   if (revision == dataset_.stamp.revision) return to_hex(dataset_.stamp.id);
   std::optional<Dataset> seen = dataset_;
   if (revision > dataset_.stamp.revision) seen = table_.find(dataset_.name);
-  if (!seen || seen->id != dataset_.id) throw IndexChanged("the dataset has just been renamed or dropped");
+  if (!seen || seen->id != dataset_.id)
+    throw IndexChanged("the dataset has just been renamed or dropped");
   if (revision > seen->stamp.revision) return {};
   return to_hex(table_.log(*seen, revision - 1, revision).at(0).stamp.id);
 }
@@ -86,10 +94,12 @@ std::string RowFeed::values_of(const Batch& rows, std::size_t row) const {
   return values.finish();
 }
 
-void RowFeed::make_documents(Revision revision, std::span<const std::string> keys, const Put& put) const {
+void RowFeed::make_documents(Revision revision, std::span<const std::string> keys,
+                             const Put& put) const {
   std::set<ColumnId> columns;
   for (const std::size_t place : chosen_.elements) columns.insert(element_column(place));
-  if (const auto& own = chosen_.position) columns.insert({element_column(own->first), element_column(own->second)});
+  if (const auto& own = chosen_.position)
+    columns.insert({element_column(own->first), element_column(own->second)});
   if (!directory_) directory_ = stations_.directory();
   const std::string code = table_.layout_of(dataset_)->code;
   const Zone zone = dataset_.has_instants ? zone_of(*dataset_.definition) : Zone();
@@ -102,16 +112,20 @@ void RowFeed::make_documents(Revision revision, std::span<const std::string> key
     const std::string key = hbase::row_key(id, rows, row, code);
     gone.erase(key);
     JsonObject document = start_document(key, revision);
-    const auto own = [&](std::size_t place) { return number_of(rows.find(element_column(place))->cells[row], rows.texts); };
+    const auto own = [&](std::size_t place) {
+      return number_of(rows.find(element_column(place))->cells[row], rows.texts);
+    };
     if (chosen_.position && own(chosen_.position->first) && own(chosen_.position->second)) {
-      add_position(document.raw("own_position", "true"), own(chosen_.position->first), own(chosen_.position->second));
+      add_position(document.raw("own_position", "true"), own(chosen_.position->first),
+                   own(chosen_.position->second));
     } else if (const Station* station = directory_->find(id)) {
       const StationAttributes& known = station->period_at(rows.times[row], zone).attributes;
       add_position(document, known.latitude, known.longitude);
     }
     put(id_of(key), document.raw("values", values_of(rows, row)).finish());
   }
-  for (const std::string_view key : gone) put(id_of(key), start_document(key, revision).raw("gone", "true").finish());
+  for (const std::string_view key : gone)
+    put(id_of(key), start_document(key, revision).raw("gone", "true").finish());
 }
 
 }  // namespace hymet::elastic

@@ -16,7 +16,8 @@ std::string rows_prefix(const ClusterConfig& config, const Dataset& dataset);
 class RowFeed final : public Feed {
  public:
   /// The table and the stations must outlive it.
-  RowFeed(const hbase::HbaseTable& table, const Stations& stations, const ClusterConfig& config, Dataset dataset);
+  RowFeed(const hbase::HbaseTable& table, const Stations& stations, const ClusterConfig& config,
+          Dataset dataset);
 
   const RowFields& chosen() const { return chosen_; }
 
@@ -25,7 +26,8 @@ class RowFeed final : public Feed {
   void visit_changes(Revision after, Revision last, const hbase::KeyVisitor& visit) const override {
     table_.visit_changed_rows(dataset_, after, last, visit);
   }
-  void make_documents(Revision revision, std::span<const std::string> keys, const Put& put) const override;
+  void make_documents(Revision revision, std::span<const std::string> keys,
+                      const Put& put) const override;
 
  private:
   std::string values_of(const Batch& rows, std::size_t row) const;

@@ -16,9 +16,9 @@ namespace hymet::elastic {
 namespace {
 
 /// What forecasters set thresholds on.
-constexpr auto most_asked = std::to_array<std::string_view>(
-    {"tem", "tem_max", "tem_min", "pre", "pre_1h", "pre_24h", "rhu", "prs", "vis", "win_s_avg_2mi",
-     "win_s_max", "win_s_inst_max"});
+constexpr auto most_asked =
+    std::to_array<std::string_view>({"tem", "tem_max", "tem_min", "pre", "pre_1h", "pre_24h", "rhu",
+                                     "prs", "vis", "win_s_avg_2mi", "win_s_max", "win_s_inst_max"});
 
 /// Only the first load's elements count, so that a later one never causes a rebuild.
 std::set<std::size_t> usual_elements(const std::vector<Element>& elements) {
@@ -31,7 +31,8 @@ std::set<std::size_t> usual_elements(const std::vector<Element>& elements) {
           element.axis != Axis::none || element.name.starts_with("Q_")) {
         continue;
       }
-      if (!only_most_asked || std::ranges::count(most_asked, lower_case(element.name)) > 0) chosen.insert(place);
+      if (!only_most_asked || std::ranges::count(most_asked, lower_case(element.name)) > 0)
+        chosen.insert(place);
     }
   }
   return chosen;
@@ -46,7 +47,8 @@ RowFields::RowFields(const Dataset& dataset, const IndexConfig& config) {
     for (const std::string& glob : globs->second) {
       bool has_matched = false;
       for (std::size_t place = 0; place < all.size(); ++place) {
-        if (all[place].name != glob && !glob_matches(lower_case(glob), lower_case(all[place].name))) continue;
+        if (all[place].name != glob && !glob_matches(lower_case(glob), lower_case(all[place].name)))
+          continue;
         chosen.insert(place);
         has_matched = true;
       }
@@ -68,7 +70,8 @@ std::string RowFields::digest(const Definition& definition) const {
   constexpr std::size_t kept_bytes = 6;
   std::string text = "format 1";
   for (const std::size_t place : elements) {
-    text += fmt::format(" {}{}", place, definition.elements[place].type == ValueType::text ? "t" : "");
+    text +=
+        fmt::format(" {}{}", place, definition.elements[place].type == ValueType::text ? "t" : "");
   }
   if (position) text += fmt::format(" at {} {}", position->first, position->second);
   return to_hex(digest_of(text).substr(0, kept_bytes));
@@ -98,7 +101,8 @@ Bracket::Bracket(Decimal number) : low(number.to_string()), high(low) {
 
 std::string text_term(std::string_view text) {
   constexpr std::size_t longest = 256;
-  return json_text(text.size() <= longest && is_utf8(text) ? std::string(text) : to_hex(digest_of(text)));
+  return json_text(text.size() <= longest && is_utf8(text) ? std::string(text)
+                                                           : to_hex(digest_of(text)));
 }
 
 }  // namespace hymet::elastic

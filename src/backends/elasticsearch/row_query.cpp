@@ -17,7 +17,8 @@ Clause number_clause(const std::string& field, unsigned outcomes, Decimal number
   const bool or_equal = (outcomes & if_equal) != 0;
   std::vector<Clause> sides;
   if ((outcomes & if_less) != 0) sides.emplace_back(compares(field, or_equal ? "lte" : "lt", high));
-  if ((outcomes & if_greater) != 0) sides.emplace_back(compares(field, or_equal ? "gte" : "gt", low));
+  if ((outcomes & if_greater) != 0)
+    sides.emplace_back(compares(field, or_equal ? "gte" : "gt", low));
   return any_of(sides);
 }
 
@@ -37,11 +38,13 @@ class Translator {
  private:
   Clause comparison(const Condition& test, bool truth) const {
     const Term& term = plan_.terms[test.place];
-    if (term.kind != Term::element || !std::ranges::binary_search(fields_.elements, term.place)) return std::nullopt;
+    if (term.kind != Term::element || !std::ranges::binary_search(fields_.elements, term.place))
+      return std::nullopt;
     const std::string field = "values." + value_field(term.place);
     if (truth) return with_outcomes(field, test, test.outcomes);
     // It also fails for want of a value, which `--quality` or the other field may be the cause of.
-    if (term.quality || std::holds_alternative<Condition::OtherField>(test.operand)) return std::nullopt;
+    if (term.quality || std::holds_alternative<Condition::OtherField>(test.operand))
+      return std::nullopt;
     const unsigned others = if_present & ~unsigned{test.outcomes};
     if (others == 0) return negated(exists(field));
     return any_of({negated(exists(field)), with_outcomes(field, test, others)});
@@ -52,7 +55,8 @@ class Translator {
       return number_clause(field, outcomes, threshold->value());
     }
     const auto* text = std::get_if<std::string>(&test.operand);
-    return text != nullptr && outcomes == if_equal ? equals(field, text_term(*text)) : exists(field);
+    return text != nullptr && outcomes == if_equal ? equals(field, text_term(*text))
+                                                   : exists(field);
   }
 
   const RowPlan& plan_;
@@ -67,7 +71,8 @@ Clause own_position_filter(const RowPlan& plan) {
   }
   const auto stretch = [](std::string_view field, Decimal first, Decimal last) {
     constexpr double margin = 1e-9;
-    return between(field, fmt::format("{}", first.to_double() - margin), fmt::format("{}", last.to_double() + margin));
+    return between(field, fmt::format("{}", first.to_double() - margin),
+                   fmt::format("{}", last.to_double() + margin));
   };
   const Box& box = *plan.whereabouts.row_box();
   // Longitudes, and the box's edges, may each run from -180 or from 0.
@@ -76,19 +81,22 @@ Clause own_position_filter(const RowPlan& plan) {
     const Decimal shift(360 * turns, 0);
     meridians.emplace_back(stretch("lon", box.west() + shift, box.east() + shift));
   }
-  return any_of({negated(exists("own_position")), all_of({stretch("lat", box.south(), box.north()), any_of(meridians)})});
+  return any_of({negated(exists("own_position")),
+                 all_of({stretch("lat", box.south(), box.north()), any_of(meridians)})});
 }
 
 }  // namespace
 
 Clause value_filter(const RowPlan& plan, const RowFields& fields) {
-  return all_of({plan.where ? Translator(plan, fields).translate(*plan.where, true) : Clause(), own_position_filter(plan)});
+  return all_of({plan.where ? Translator(plan, fields).translate(*plan.where, true) : Clause(),
+                 own_position_filter(plan)});
 }
 
 Clause row_query(const RowPlan& plan, const Clause& filter) {
   std::vector<std::string> ids;
   if (plan.stations.size() < plan.dataset.stations->size()) {
-    for (const StationNumber station : plan.stations) ids.push_back(plan.dataset.stations->id(station));
+    for (const StationNumber station : plan.stations)
+      ids.push_back(plan.dataset.stations->id(station));
   }
   return all_of({within("time", plan.reach), ids.empty() ? Clause() : is_one_of("station", ids),
                  any_of({all_of({filter, negated(exists("gone"))}),

@@ -24,7 +24,8 @@ constexpr std::size_t most_keys = 200'000;
 /// Collects the keys for one read, up to a number at which it is no longer worth it.
 class Proposal {
  public:
-  Proposal(const RowPlan& plan, const RowFeed& feed, std::size_t most) : plan_(plan), feed_(feed), most_(most) {
+  Proposal(const RowPlan& plan, const RowFeed& feed, std::size_t most)
+      : plan_(plan), feed_(feed), most_(most) {
     for (const StationNumber station : plan.stations) shortlist_->keys.try_emplace(station);
   }
 
@@ -33,7 +34,8 @@ class Proposal {
     if (covered >= plan_.revision) return true;
     if (plan_.revision - covered > log_page) return false;
     std::vector<Commit> commits = plan_.table.log(plan_.dataset, covered, plan_.revision);
-    std::erase_if(commits, [&](const Commit& commit) { return !commit.touched.overlaps(plan_.reach); });
+    std::erase_if(commits,
+                  [&](const Commit& commit) { return !commit.touched.overlaps(plan_.reach); });
     if (commits.empty()) return true;
     // Passing over a key in these lists costs little beside fetching a row.
     std::size_t may_read = 32 * most_;
@@ -89,16 +91,19 @@ class Proposal {
 
 }  // namespace
 
-RowRoute choose_route(const RowPlan& plan, const hbase::HbaseTable& table, const RowFeed& feed, const Reader& reader) {
+RowRoute choose_route(const RowPlan& plan, const hbase::HbaseTable& table, const RowFeed& feed,
+                      const Reader& reader) {
   const auto listed = hbase::StationWalk::keys_for_each_station(plan.dataset, plan.reach);
-  RowRoute route{listed ? RowRoute::keys : RowRoute::scan, {}, table.tables_for(plan.dataset, plan.columns)};
+  RowRoute route{
+      listed ? RowRoute::keys : RowRoute::scan, {}, table.tables_for(plan.dataset, plan.columns)};
   const auto without_index = [&](std::string reason) {
     route.reason = std::move(reason);
     return route;
   };
   if (plan.via == Via::scan) return without_index("--via scan was given");
   if (plan.latest) return without_index("--latest reads back from each station's newest row");
-  if (plan.stations.empty() || plan.revision == 0 || listed == 0U) return without_index("no row can match");
+  if (plan.stations.empty() || plan.revision == 0 || listed == 0U)
+    return without_index("no row can match");
 
   const auto stations = static_cast<double>(plan.stations.size());
   const double rows = stations * plan.rows_per_station(plan.reach);
@@ -107,26 +112,34 @@ RowRoute choose_route(const RowPlan& plan, const hbase::HbaseTable& table, const
   const double worthwhile = (cost - to_ask_the_index) / to_get_and_fetch_a_key;
   const Clause filter = value_filter(plan, feed.chosen());
   const bool insists = plan.via == Via::index;
-  if (!insists && worthwhile < 1) return without_index("so few rows are read sooner than the index is asked");
+  if (!insists && worthwhile < 1)
+    return without_index("so few rows are read sooner than the index is asked");
   if (!insists && !filter && rows > std::min<double>(worthwhile, most_keys)) {
-    return without_index(plan.where ? "no indexed element narrows the condition" : "every row of these stations and times is wanted");
+    return without_index(plan.where ? "no indexed element narrows the condition"
+                                    : "every row of these stations and times is wanted");
   }
 
-  const auto most = insists ? most_keys : static_cast<std::size_t>(std::min<double>(worthwhile, most_keys));
+  const auto most =
+      insists ? most_keys : static_cast<std::size_t>(std::min<double>(worthwhile, most_keys));
   Proposal proposal(plan, feed, most);
   Revision behind = 0;
-  std::string objection = reader.consult(feed, {static_cast<Micros>(cost), insists}, [&](const MarkedIndex& index, Revision covered) {
-    behind = plan.revision - std::min(covered, plan.revision);
-    if (!proposal.add_changes(covered)) return fmt::format("the index is too far behind ({})", counted(behind, "revision"));
-    if (!proposal.add_matches(index, filter)) return fmt::format("the index would propose more than {}", counted(most, "row"));
-    return std::string();
-  });
+  std::string objection = reader.consult(
+      feed, {static_cast<Micros>(cost), insists}, [&](const MarkedIndex& index, Revision covered) {
+        behind = plan.revision - std::min(covered, plan.revision);
+        if (!proposal.add_changes(covered))
+          return fmt::format("the index is too far behind ({})", counted(behind, "revision"));
+        if (!proposal.add_matches(index, filter))
+          return fmt::format("the index would propose more than {}", counted(most, "row"));
+        return std::string();
+      });
   if (!objection.empty()) return without_index(std::move(objection));
 
   route.way = RowRoute::index;
   route.shortlist = proposal.finish();
-  route.reason = fmt::format("the index picks from about {}", counted(static_cast<std::uint64_t>(rows), "row"));
-  if (behind > 0) route.reason += fmt::format(" and the log adds the last {}", counted(behind, "revision"));
+  route.reason = fmt::format("the index picks from about {}",
+                             counted(static_cast<std::uint64_t>(rows), "row"));
+  if (behind > 0)
+    route.reason += fmt::format(" and the log adds the last {}", counted(behind, "revision"));
   return route;
 }
 

@@ -14,8 +14,13 @@ Response show(Call& call) {
 
 void add_status_routes(std::vector<Route>& routes) {
   // It may wait for a service that hangs, so it takes no turn from queries of datasets.
-  routes.push_back({"GET", "/v1/status", "Show the store's contents and its services' health",
-                    Access::read, {}, show, Cost::outside_query});
+  routes.push_back({"GET",
+                    "/v1/status",
+                    "Show the store's contents and its services' health",
+                    Access::read,
+                    {},
+                    show,
+                    Cost::outside_query});
 }
 
 }  // namespace hymet::http
