@@ -17,7 +17,9 @@ def index_against_scan(node: Store, rounds: int = 3, element: str = "TEM") -> It
     documents = sum(part["documents"] for part in json.loads(node.run("status", "--json"))["index"])
     yield Result("Rows and files indexed from nothing", documents / rebuilding, rate)
 
-    highest = node.run("query", DATASET, "--elements", element, "--order", f"{element}:desc", "--limit=10000")
+    highest = node.run(
+        "query", DATASET, "--elements", element, "--order", f"{element}:desc", "--limit=10000"
+    )
     values = [row[element] for row in csv.DictReader(io.StringIO(highest.decode())) if row[element]]
     with node.serve() as server, server.connect() as client:
         for rank in (100, 10_000):

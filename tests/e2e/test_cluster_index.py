@@ -105,7 +105,10 @@ def random_condition(dice, depth=2):
 
 def random_write(hymet, dice, keyed):
     rows = {
-        (dice.choice(["S1", "S_2", "站 3"]), f"2024-07-0{dice.randint(1, 4)}T0{dice.randint(0, 5)}:07")
+        (
+            dice.choice(["S1", "S_2", "站 3"]),
+            f"2024-07-0{dice.randint(1, 4)}T0{dice.randint(0, 5)}:07",
+        )
         + ((dice.choice([850, 500]),) if keyed else ())
         for _ in range(40)
     }
@@ -151,7 +154,9 @@ def test_the_index_and_a_scan_agree(cluster, hymet, tap, seed):
         for words in questions:
             if "--quality=0" in words:
                 words.append("--elements=A")
-            by_index, by_scan = (hymet("query", "d", *words, f"--via={v}") for v in ["index", "scan"])
+            by_index, by_scan = (
+                hymet("query", "d", *words, f"--via={v}") for v in ["index", "scan"]
+            )
             assert by_index == by_scan, words
         explained = route(hymet, "--where=A=35", "--via=index")
         assert explained["way"] == "index", explained
@@ -205,7 +210,12 @@ def test_a_query_takes_the_cheaper_way(hymet, tap):
 
 
 def test_many_matches_come_in_pages_or_by_a_scan(hymet):
-    rows = [(f"S{n}", f"2024-07-{d + 1:02}T00:{m:02}", 40) for n in range(20) for d in range(4) for m in range(20)]
+    rows = [
+        (f"S{n}", f"2024-07-{d + 1:02}T00:{m:02}", 40)
+        for n in range(20)
+        for d in range(4)
+        for m in range(20)
+    ]
     load(hymet, "station,time,TEM", rows)
     hymet("reindex")
     check_hot(hymet, "index", rows=1600)
@@ -371,7 +381,12 @@ def test_javas_avro_reader_opens_a_file_from_its_document(cluster, hymet, tap):
 
 def test_status_works_while_hbase_is_down(cluster, tmp_path):
     well = cluster.node(tmp_path / "well", redis=True).report("status")
-    assert {service["service"] for service in well["services"]} == {"HDFS", "HBase", "index", "Redis"}
+    assert {service["service"] for service in well["services"]} == {
+        "HDFS",
+        "HBase",
+        "index",
+        "Redis",
+    }
     assert well["healthy"]
 
     (port,) = free_ports(1)
@@ -398,8 +413,12 @@ def test_https_and_passwords(cluster, hymet, tmp_path):
     (port,) = free_ports(1)
     hymet.write("nginx/nginx.conf", NGINX.format(port=port, index=cluster.index.address))
     folder = hymet.write("nginx/users", "hymet:{PLAIN}s3cr@t/x\n").parent
-    certify = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out ca.pem -subj /CN=index"
-    subprocess.run([*certify.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=folder, check=True)
+    certify = (
+        "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out ca.pem -subj /CN=index"
+    )
+    subprocess.run(
+        [*certify.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=folder, check=True
+    )
     nginx = Process(folder, [port])
     nginx.spawn(["/usr/sbin/nginx", "-e", "stderr", "-p", folder, "-c", "nginx.conf"])
     try:
@@ -424,6 +443,8 @@ def test_https_and_passwords(cluster, hymet, tmp_path):
             check_hot(node, "scan" if trouble else "index", trouble or "")
             for done in runs:
                 assert "s3cr" not in done.stdout + done.stderr
-                assert not trouble or (trouble in done.stdout + done.stderr and address in done.stderr)
+                assert not trouble or (
+                    trouble in done.stdout + done.stderr and address in done.stderr
+                )
     finally:
         nginx.kill()

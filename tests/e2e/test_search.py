@@ -71,7 +71,9 @@ def fill(hymet):
 
 
 def check_searches(hymet):
-    found = [(words, [row["name"] for row in hymet.rows("search", *words)]) for words, _ in SEARCHES]
+    found = [
+        (words, [row["name"] for row in hymet.rows("search", *words)]) for words, _ in SEARCHES
+    ]
     assert found == SEARCHES
 
 
@@ -88,7 +90,14 @@ def test_a_search_over_http_describes_what_it_finds_and_says_when_there_is_more(
         "columns": ["kind", "name", "about", "first", "last", "lat", "lon"],
         "rows": [
             ["dataset", "surface", "A.0012.0001.S001", *span, None, None],
-            ["file", NADI_1, "SURF_AWS txt 91680", *["2024-07-01T14:00:00+08:00"] * 2, -17.8, 177.4],
+            [
+                "file",
+                NADI_1,
+                "SURF_AWS txt 91680",
+                *["2024-07-01T14:00:00+08:00"] * 2,
+                -17.8,
+                177.4,
+            ],
         ],
         "more": ["file"],
     }

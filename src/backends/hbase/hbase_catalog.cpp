@@ -73,4 +73,15 @@ void HbaseCatalog::visit_changed_files(Revision after, Revision last,
   visit_changed_keys(journal_->gateway(), changes_prefix(Space::files), after, last, visit);
 }
 
+std::vector<std::optional<std::string>> HbaseCatalog::get_files(std::span<const std::string> keys,
+                                                                Revision revision) const {
+  std::vector<std::string> whole;
+  for (const std::string& key : keys) whole.push_back(keys_prefix(Space::files) + key);
+  std::vector<std::optional<std::string>> values;
+  for (StoredRow& row : journal_->gateway().get(store_table, whole, {.last = revision})) {
+    values.push_back(take_value(row));
+  }
+  return values;
+}
+
 }  // namespace hymet::hbase

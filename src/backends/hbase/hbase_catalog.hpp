@@ -14,6 +14,9 @@ class HbaseCatalog final : public Catalog {
 
   /// As visit_changed_keys(), for Space::files.
   void visit_changed_files(Revision after, Revision last, const KeyVisitor& visit) const;
+  /// The values that keys of Space::files had at a revision, by one request for many keys.
+  std::vector<std::optional<std::string>> get_files(std::span<const std::string> keys,
+                                                    Revision revision) const;
 
  private:
   std::shared_ptr<const Journal> journal_;

@@ -12,6 +12,11 @@ constexpr char live = '+';
 
 }  // namespace
 
+std::optional<std::string> take_value(StoredRow& row) {
+  if (row.cells.empty() || row.cells[0].value.empty()) return std::nullopt;
+  return std::move(row.cells[0].value.erase(0, 1));
+}
+
 Snapshot::Snapshot(const Gateway& gateway, std::string prefix, Revision revision, Reach reach)
     : gateway_(gateway), all_(keys_under(prefix)), revision_(revision), reach_(reach) {
   if (revision == 0) known_.emplace(std::move(prefix), all_.end);
@@ -70,12 +75,7 @@ const std::string& Snapshot::fetch(const std::string& first, const std::string& 
   return known_[first] = std::move(range.end);
 }
 
-void Snapshot::keep(StoredRow row) {
-  std::optional<std::string> value;
-  if (!row.cells.empty() && !row.cells[0].value.empty())
-    value = std::move(row.cells[0].value.erase(0, 1));
-  values_.try_emplace(std::move(row.key), std::move(value));
-}
+void Snapshot::keep(StoredRow row) { values_.try_emplace(std::move(row.key), take_value(row)); }
 
 void Snapshot::set(std::string_view key, std::optional<std::string> value) {
   values_[all_.first + std::string(key)] = std::move(value);

@@ -7,6 +7,9 @@
 
 namespace hymet::hbase {
 
+/// The value in a row that a Snapshot has staged; nothing if the key is erased or absent.
+std::optional<std::string> take_value(StoredRow& row);
+
 /// The keys under one prefix of the store's table, as of one revision, with any changes laid over
 /// them. It keeps what it has read, and reads ahead while that pays. One thread uses it.
 class Snapshot {
