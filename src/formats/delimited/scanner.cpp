@@ -137,6 +137,8 @@ Scanner::Row Scanner::next(std::span<std::string_view> out) {
 
 /// Drops the second of each pair of quotes, in place.
 std::string_view Scanner::unquote(std::size_t open, std::size_t close) {
+  const std::string_view inside = text_.substr(open + 1, close - open - 1);
+  if (inside.find('"') == npos && inside.find(dialect_.line_end) == npos) return inside;
   char* const first = window_.data() + open + 1;
   char* out = first;
   for (std::size_t at = open + 1; at < close; at += text_[at] == '"' ? 2 : 1) {
