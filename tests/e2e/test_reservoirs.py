@@ -115,6 +115,7 @@ def test_a_network_is_solved_exactly(hymet, seed):
     assert result["objective"] == approx(-best.fun, abs=1e-6)
     storage = natural + gain @ np.ravel(result["releases"])
     assert np.ravel([each["storage"] for each in result["reservoirs"]]) == approx(storage, abs=1e-7)
+    assert np.min(result["releases"]) == 0
     assert -1e-7 < storage.min() < storage.max() < 5 + 1e-7
 
 

@@ -155,6 +155,11 @@ def test_an_impossible_schedule_names_the_clash(hymet, change, whole, clash):
     assert clash in refusal(hymet, "cascade_schedule", days(plant(**change), **whole))
 
 
+def test_too_large_a_schedule_is_refused(hymet):
+    request = days(plant(local_inflow=[100] * 60_001))
+    assert "the limit is 60000" in refusal(hymet, "cascade_schedule", request)
+
+
 def test_a_long_schedule_can_be_cancelled(hymet, start_server):
     server = start_server()
     request = six_plants(seed=1) | {"step": "1h"}

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "models/reservoirs/periods.hpp"
@@ -36,6 +38,11 @@ void add_limits(LinearProgramme& programme, const NetworkReservoir& reservoir, s
     limit("storage_final", *end, storage - *end);
     limit("storage_final", *end, *end - storage);
   }
+}
+
+/// CLP leaves values up to 1e-12 off their bounds, which would show as a negative release.
+double tidied(double value) {
+  return std::abs(value) < 1e5 ? (std::round(value * 1e10) / 1e10) + 0.0 : value;
 }
 
 }  // namespace
@@ -78,10 +85,11 @@ NetworkPlan solve_network(const std::vector<NetworkReservoir>& reservoirs, std::
         "no releases can meet these together: " + describe(programme.clash(checkpoint), name),
         "Ease one of them, or check the initial storages and inflows.");
   }
-  NetworkPlan plan{solution.objective, std::vector<Series>(count), std::vector<Series>(count)};
+  NetworkPlan plan{tidied(solution.objective), std::vector<Series>(count),
+                   std::vector<Series>(count)};
   for (std::size_t pair = 0; pair < count * periods; ++pair) {
-    plan.release[pair % count].push_back(solution.variables[2 * pair]);
-    plan.storage[pair % count].push_back(solution.variables[(2 * pair) + 1]);
+    plan.release[pair % count].push_back(tidied(solution.variables[2 * pair]));
+    plan.storage[pair % count].push_back(tidied(solution.variables[(2 * pair) + 1]));
   }
   return plan;
 }

@@ -108,7 +108,8 @@ class Simulator {
     for (std::size_t i = 0; i < count_; ++i) {
       run_.energy_mwh += run_.plants[i].energy_mwh;
       for (auto t = first_under_way(cascade_.plants[i], cascade_.periods); t < t_; ++t) {
-        run_.peak_flow = std::max(run_.peak_flow, run_.plants[i].outflow[t] + cascade_.downstream_inflow.back());
+        run_.peak_flow =
+            std::max(run_.peak_flow, run_.plants[i].outflow[t] + cascade_.downstream_inflow.back());
       }
     }
     return std::move(run_);
@@ -198,7 +199,7 @@ class Simulator {
       require_covered(house->tailwater, outflow);
       if (house->output_limit) require_covered(*house->output_limit, head);
       turbine_flow = house->turbine_flow(outflow, head);
-      output = house->coefficient * turbine_flow * head;
+      output = std::min(house->coefficient * turbine_flow * head, house->installed);
       run.tailwater.push_back(house->tailwater_at(outflow, now.pool_below));
       run.head.push_back(head);
     }

@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "service/models/builtin/hydrology.hpp"
 
 namespace hymet::builtin {
 namespace {
@@ -114,9 +115,7 @@ reservoirs::Curve read_curve(const Value& table, std::string title, std::string_
 }
 
 reservoirs::Checkpoint checkpoint_of(const RunControl& control) {
-  return [&control] {
-    if (control.must_stop()) throw Error(Fault::unavailable, "it was stopped");
-  };
+  return [&control] { check_running(control); };
 }
 
 void add_reservoir_models(std::vector<Declaration>& models) {

@@ -42,8 +42,7 @@ Result cascade_result(const Cascade& cascade, const Calendar& calendar,
   for (std::size_t i = 0; i < run.plants.size(); ++i)
     plants.push_back(plant_result(cascade.plants[i], run.plants[i]));
   Result result;
-  result.number("energy_mwh", run.energy_mwh)
-      .number("peak_flow", run.peak_flow);
+  result.number("energy_mwh", run.energy_mwh).number("peak_flow", run.peak_flow);
   result.objects("violations", violations);
   calendar.write(result);
   result.numbers("total_output_mw", run.output).numbers("downstream_flow", run.downstream_flow);
@@ -84,7 +83,7 @@ Fields result_fields() {
 }
 
 Result run_simulation(const Value& request, RunControl& control) {
-  Calendar calendar = cascade_calendar(request);
+  Calendar calendar = cascade_calendar(request, 2'000'000);
   const Cascade cascade = read_cascade(request, calendar);
   std::vector<Operation> operations;
   for (const Value& plant : request["plants"].items())
@@ -96,7 +95,7 @@ Result run_schedule(const Value& request, RunControl& control) {
   const auto objective = request["objective"].choice({"energy", "flood_peak"}) == 0
                              ? reservoirs::Objective::energy
                              : reservoirs::Objective::flood_peak;
-  Calendar calendar = cascade_calendar(request);
+  Calendar calendar = cascade_calendar(request, 60'000);
   const Cascade cascade = read_cascade(request, calendar);
   std::vector<Operation> rules;
   for (const Value& plant : request["plants"].items()) {

@@ -62,7 +62,7 @@ reservoirs::NetworkReservoir read_reservoir(const Value& item, std::size_t perio
 Result run(const Value& request, RunControl& control) {
   const std::vector<Value> items = request["reservoirs"].items();
   if (items.empty()) request["reservoirs"].refuse("it has none");
-  const std::size_t periods = request["periods"].count(1, 1'000'000 / items.size());
+  const std::size_t periods = request["periods"].count(1, 200'000 / items.size());
   std::vector<std::string> ids;
   for (const Value& item : items) {
     std::string id = id_of(item["id"]);

@@ -159,11 +159,17 @@ Fields cascade_fields(const Fields& more_for_plants) {
       extrapolate_field};
 }
 
-Calendar cascade_calendar(const Value& request) {
+Calendar cascade_calendar(const Value& request, std::size_t most) {
   std::vector<Value> inflows;
   for (const Value& plant : request["plants"].items()) inflows.push_back(plant["local_inflow"]);
   if (inflows.empty()) request["plants"].refuse("it has none");
-  return {request, inflows};
+  Calendar calendar(request, inflows);
+  if (const std::size_t size = inflows.size() * calendar.periods().size(); size > most) {
+    request["plants"].refuse(
+        fmt::format("they have {} periods in all, and the limit is {}", size, most),
+        "Use a longer step, or run it in parts.");
+  }
+  return calendar;
 }
 
 reservoirs::Cascade read_cascade(const Value& request, Calendar& calendar) {

@@ -10,7 +10,8 @@ namespace hymet::builtin {
 /// The fields of such a request. `more_for_plants` are added to each plant's.
 Fields cascade_fields(const Fields& more_for_plants);
 
-Calendar cascade_calendar(const Value& request);
+/// Refuses more than `most` plants times periods, which bounds a run's memory.
+Calendar cascade_calendar(const Value& request, std::size_t most);
 reservoirs::Cascade read_cascade(const Value& request, Calendar& calendar);
 
 }  // namespace hymet::builtin
