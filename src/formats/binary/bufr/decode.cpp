@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <map>
 #include <memory>
+#include <set>
 
 #include "core/shared_library.hpp"
 #include "core/text.hpp"
@@ -86,21 +87,16 @@ class Handle {
     return found ? std::optional(value) : std::nullopt;
   }
 
-  /// All that decides which elements an unpacked message has, and in what order.
-  std::vector<long> structure() const {
+  /// The values of some keys, each list ended by -1.
+  template <class Keys>
+  std::vector<long> values_of(const Keys& keys) const {
     std::vector<long> all;
-    for (const char* key :
-         {"masterTableNumber", "masterTablesVersionNumber", "localTablesVersionNumber",
-          "bufrHeaderCentre", "bufrHeaderSubCentre", "numberOfSubsets", "compressedData",
-          "unexpandedDescriptors", "shortDelayedDescriptorReplicationFactor",
-          "delayedDescriptorReplicationFactor", "extendedDelayedDescriptorReplicationFactor",
-          "delayedDescriptorAndDataRepetitionFactor",
-          "extendedDelayedDescriptorAndDataRepetitionFactor"}) {
+    for (const std::string& key : keys) {
       std::size_t count = 0;
-      if (api().codes_get_size(get(), key, &count) == CODES_SUCCESS && count != 0) {
+      if (api().codes_get_size(get(), key.c_str(), &count) == CODES_SUCCESS && count != 0) {
         const std::size_t start = all.size();
         all.resize(start + count);
-        check(api().codes_get_long_array(get(), key, &all[start], &count));
+        check(api().codes_get_long_array(get(), key.c_str(), &all[start], &count));
       }
       all.push_back(-1);
     }
@@ -172,20 +168,37 @@ std::vector<Element> list_elements(const Handle& handle) {
   return elements;
 }
 
-/// Listing takes as long as unpacking does, and a feed has few structures, so lists are kept.
+/// Listing takes as long as unpacking does, and a feed has few structures, so lists are kept. A
+/// structure is a template and its counts of repeats.
 const std::vector<Element>& elements_of(const Handle& handle) {
+  struct Template {
+    /// Those met so far, since asking for an absent key is slow. Where two messages first differ in
+    /// structure, they differ in a count that both have.
+    std::set<std::string> count_keys;
+    std::map<std::vector<long>, std::vector<Element>> lists;
+  };
+  static const std::vector<std::string> template_keys{
+      "masterTableNumber", "masterTablesVersionNumber", "localTablesVersionNumber",
+      "bufrHeaderCentre",  "bufrHeaderSubCentre",       "numberOfSubsets",
+      "compressedData",    "unexpandedDescriptors"};
   constexpr std::size_t most_kept = 200'000;
-  static std::map<std::vector<long>, std::vector<Element>> lists;
+  static std::map<std::vector<long>, Template> templates;
   static std::size_t kept = 0;
-  std::vector<long> structure = handle.structure();
-  if (const auto found = lists.find(structure); found != lists.end()) return found->second;
   if (kept > most_kept) {
-    lists.clear();
+    templates.clear();
     kept = 0;
   }
-  const auto& list = lists.emplace(std::move(structure), list_elements(handle)).first->second;
+  auto& [count_keys, lists] = templates[handle.values_of(template_keys)];
+  if (const auto found = lists.find(handle.values_of(count_keys)); found != lists.end())
+    return found->second;
+  std::vector<Element> list = list_elements(handle);
   kept += list.size();
-  return list;
+  for (const Element& element : list) {
+    const bool is_count = element.descriptor >= 31'000 && element.descriptor <= 31'012;
+    if (is_count && count_keys.insert(element.key.substr(element.key.rfind('#') + 1)).second)
+      lists.clear();
+  }
+  return lists[handle.values_of(count_keys)] = std::move(list);
 }
 
 }  // namespace
