@@ -82,7 +82,7 @@ class Victim:
         return self.process.returncode == 0
 
 
-@pytest.mark.parametrize("fault", ["killed", "paused", "cut off"])
+@pytest.mark.parametrize("fault", ["killed", "paused", pytest.param("cut off", marks=pytest.mark.long)])
 def test_a_node_fails_at_each_step_of_a_commit(cluster, tmp_path, fault):
     steps = range(13)
     extra = "".join(SPLIT.format(f"d{step}") for step in steps)
@@ -96,9 +96,10 @@ def test_a_node_fails_at_each_step_of_a_commit(cluster, tmp_path, fault):
             wait_until(lambda: victim.stopped.is_set() or victim.process.poll() is not None, "it")
             if fault == "cut off":
                 victim.released.set()
+                victim.process.wait()
             assert only_value(survivor, dataset) in (1, 2)
             survivor("load", dataset, sheet(survivor, dataset, 3))
-            assert only_value(survivor, dataset) in ((2, 3) if fault == "cut off" else (3,))
+            assert only_value(survivor, dataset) == 3
         finally:
             is_acknowledged = victim.finish()
         values = history(survivor, dataset)
