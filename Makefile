@@ -1,9 +1,11 @@
 # Each target first installs what it lacks, from the lists in scripts/requirements.
 
 BIN := .venv/bin
+ON_CLUSTER := $(BIN)/python -m scripts.cluster run
+CTEST := ctest --output-on-failure --parallel $(shell nproc) --test-dir
 CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: all demo test sanitize lint format bench redis-up redis-down cluster-up cluster-down clean test-programs
+.PHONY: all demo test test-long sanitize lint format bench redis-up redis-down cluster-up cluster-down clean test-programs
 .NOTPARALLEL:
 
 all:
@@ -15,20 +17,24 @@ demo: all
 	build/hymet demo
 
 test-programs:
-	@scripts/install build test
+	@scripts/install build test cluster
 	cmake --preset release -DHYMET_TESTS=ON
 	cmake --build build --target hymet unit_tests
 
 test: test-programs
-	ctest --test-dir build --output-on-failure --parallel $(shell nproc)
-	$(BIN)/pytest tests/e2e
+	$(ON_CLUSTER) -- sh -c '$(CTEST) build && $(BIN)/pytest tests/e2e'
+
+test-long: test-programs
+	$(ON_CLUSTER) -- $(BIN)/pytest tests/e2e --long --everywhere
+	$(ON_CLUSTER) --index elasticsearch-8 -- $(BIN)/pytest tests/e2e/test_cluster_index.py
+	$(ON_CLUSTER) --index opensearch-2 -- $(BIN)/pytest tests/e2e/test_cluster_index.py
 
 sanitize:
-	@scripts/install build test
+	@scripts/install build test cluster
 	cmake --preset sanitize
 	cmake --build build/sanitize --target hymet unit_tests
-	ctest --test-dir build/sanitize --output-on-failure --parallel $(shell nproc)
-	HYMET_PROGRAM=$(CURDIR)/build/sanitize/hymet $(BIN)/pytest tests/e2e
+	HYMET_PROGRAM=$(CURDIR)/build/sanitize/hymet \
+	  $(ON_CLUSTER) -- sh -c '$(CTEST) build/sanitize && $(BIN)/pytest tests/e2e'
 
 lint: test-programs
 	@scripts/install lint
@@ -46,7 +52,7 @@ format:
 
 # For example: make bench ARGS='--rows 500000 --files 5000'
 bench: all
-	@scripts/install bench
+	@scripts/install bench cluster
 	$(BIN)/python -m bench $(ARGS)
 
 # deploy/redis on loopback, with its data in build/redis.

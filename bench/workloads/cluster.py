@@ -15,6 +15,7 @@ from bench.settings import Settings
 from bench.store import DATASET, HEAP_GOAL, ROWS_PATH, Store
 from bench.timing import Contender, race, seconds
 from bench.workloads import queries
+from bench.workloads.cluster_index import index_against_scan
 from bench.workloads.files import check_archive
 from scripts.cluster import Cluster, Options, temporary_cluster
 
@@ -33,19 +34,26 @@ def run(settings: Settings) -> Iterator[Result]:
                 yield from rows(settings, cluster, Grid.of(shape, settings.cluster_rows))
         if "cluster-files" in settings.workloads:
             yield from files(settings, cluster)
+        if "cluster-index" in settings.workloads:
+            node = new_node(settings, cluster, indexed=True)
+            grid = Grid.of("wide", settings.cluster_rows)
+            data = observations(settings.cache, grid, settings.order, settings.seed)
+            node.run("load", DATASET, data.csv)
+            yield from index_against_scan(node, settings.rounds)
 
 
-def new_node(settings: Settings, cluster: Cluster, **keys: object) -> Store:
+def new_node(settings: Settings, cluster: Cluster, *, indexed: bool = False) -> Store:
     name = f"bench_{next(store_numbers)}"
     node = settings.store(name)
     node.folder.mkdir()
-    (node.folder / "hymet.toml").write_text(cluster.toml(name=name, **keys))
+    index = cluster.keys["index"] if indexed else None
+    (node.folder / "hymet.toml").write_text(cluster.toml(name=name, index=index))
     return node
 
 
 def rows(settings: Settings, cluster: Cluster, grid: Grid) -> Iterator[Result]:
     data = observations(settings.cache, grid, settings.order, settings.seed)
-    node = new_node(settings, cluster, index=None)
+    node = new_node(settings, cluster)
     splits = [STATION_ID % (part * grid.stations // REGIONS) for part in range(1, REGIONS)]
     answer = settings.scratch / "literal.csv"
     with ExitStack() as stack:
@@ -94,10 +102,10 @@ def rows(settings: Settings, cluster: Cluster, grid: Grid) -> Iterator[Result]:
 
 def files(settings: Settings, cluster: Cluster) -> Iterator[Result]:
     folder = loose_files(settings.cache, settings.files, settings.seed)
-    first = new_node(settings, cluster, index=None)
+    first = new_node(settings, cluster)
     peak = first.peak_heap("files", "add", folder)
     check_archive(first, folder)
-    node = new_node(settings, cluster, index=None)
+    node = new_node(settings, cluster)
     ours = seconds(Contender(partial(node.run, "files", "add", folder))) / settings.files
     some = [path for path in folder.rglob("*") if path.is_file()][:APPENDED_FILES]
     theirs = seconds(Contender(partial(append_each, cluster, "literal.avro", some))) / len(some)

@@ -216,7 +216,8 @@ TEST_P(Tables, SmallWritesDuringALargeLoadAreKept) {
   });
   EXPECT_EQ(commit(*prepare(backfill), meddler).tally.outranked, is_embedded() ? 1 : 0);
   writer = {};
-  EXPECT_TRUE(read(head()) == overlaid(corrected, overlaid(backfill, live)));
+  const Grid unmarked = is_embedded() ? overlaid(backfill, live) : overlaid(live, backfill);
+  EXPECT_TRUE(read(head()) == overlaid(corrected, unmarked));
 }
 
 TEST_P(Tables, ConcurrentWritersLoseNothing) {
