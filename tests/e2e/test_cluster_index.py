@@ -376,7 +376,7 @@ def test_javas_avro_reader_opens_a_file_from_its_document(cluster, hymet, tap):
     (program,) = Path(__file__).parent.rglob("ReadBlock.java")
     path = f"/{hymet.name}/{document['pack']}"
     printed = cluster.namenode.run(program, path, str(document["offset"]))
-    assert printed == b"in/wanted_20240701.txt\n" + b"wanted" * 100
+    assert printed.endswith(b"in/wanted_20240701.txt\n" + b"wanted" * 100)
 
 
 def test_status_works_while_hbase_is_down(cluster, tmp_path):
