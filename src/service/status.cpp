@@ -20,7 +20,7 @@ struct Finding {
 };
 
 template <class Find>
-auto start_finding(Find find) {
+auto start_finding(const Find& find) {
   return std::async(std::launch::async, [find]() -> Finding<decltype(find())> {
     try {
       return {find()};

@@ -75,7 +75,7 @@ bool is_busy(int status) { return status == 429 || (status >= 502 && status <= 5
 }  // namespace
 
 bool Patience::back_off(int tries) const {
-  constexpr int most_tries = 6;
+  constexpr int most_tries = 7;
   if (deadline || tries >= most_tries) return false;
   const int jitter = static_cast<unsigned char>(random_bytes(1)[0]) % 50;
   std::mutex mutex;

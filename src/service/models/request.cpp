@@ -86,7 +86,9 @@ FileTable read_file_query(std::string_view json) {
 
 std::vector<OptionSpec> table_options() {
   std::vector<OptionSpec> specs = query_options();
-  std::erase_if(specs, [](const OptionSpec& spec) { return spec.name == "format" || spec.name == explain_option.name; });
+  std::erase_if(specs, [](const OptionSpec& spec) {
+    return spec.name == "format" || spec.name == explain_option.name;
+  });
   specs.push_back({"dataset"});
   return specs;
 }
