@@ -167,7 +167,8 @@ def pytest_addoption(parser):
 def pytest_generate_tests(metafunc):
     marked = metafunc.definition.get_closest_marker
     is_for_both = marked("both_profiles") or metafunc.config.getoption("everywhere")
-    if "hymet" in metafunc.fixturenames and is_for_both and not marked("embedded"):
+    is_settled = marked("embedded") or "cluster" in metafunc.fixturenames
+    if "hymet" in metafunc.fixturenames and is_for_both and not is_settled:
         metafunc.parametrize("hymet", ["embedded", "cluster"], indirect=True)
 
 

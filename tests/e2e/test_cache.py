@@ -74,6 +74,7 @@ def test_a_late_value_changes_its_month_and_leaves_the_others_cached(server):
 
 
 @pytest.mark.parametrize("over_the_same_files", [False, True])
+@pytest.mark.embedded
 def test_nothing_cached_before_a_restore_is_served(hymet, start_server, over_the_same_files):
     def load(value):
         hymet("load", "obs", hymet.write("a.csv", f"station,time,x\nA,2024-01-06,{value}\n"))
@@ -92,6 +93,7 @@ def test_nothing_cached_before_a_restore_is_served(hymet, start_server, over_the
     assert (after.json["revision"], values(after)) == (before.json["revision"], [3])
 
 
+@pytest.mark.embedded
 def test_a_restore_over_the_same_files_changes_every_key(hymet, start_server):
     def tag():
         server = start_server()

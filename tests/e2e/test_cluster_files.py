@@ -124,7 +124,7 @@ def test_javas_avro_reader_opens_a_file_from_its_pack_and_offset(cluster, hymet)
     add(hymet, "before")
     add(hymet, "wanted", noise(5000))
     row = entry(hymet, "wanted")
-    program = Path(__file__).with_name("ReadBlock.java")
+    program = Path(__file__).parent / "java" / "ReadBlock.java"
     printed = cluster.namenode.run(program, f"/{hymet.name}/{row['pack']}", row["offset"])
     assert printed == b"wanted\n" + noise(5000)
 

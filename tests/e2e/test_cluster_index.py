@@ -373,10 +373,10 @@ def test_javas_avro_reader_opens_a_file_from_its_document(cluster, hymet, tap):
     (hit,) = tap.ask("POST", f"/{hymet.name}-files-1/_search", query)["hits"]["hits"]
     document = hit["_source"]
     assert (document["size"], document["format"], document["time"]) == (600, "txt", 1719792 * 10**9)
-    (program,) = Path(__file__).parent.rglob("ReadBlock.java")
+    program = Path(__file__).parent / "java" / "ReadBlock.java"
     path = f"/{hymet.name}/{document['pack']}"
     printed = cluster.namenode.run(program, path, str(document["offset"]))
-    assert printed.endswith(b"in/wanted_20240701.txt\n" + b"wanted" * 100)
+    assert printed == b"in/wanted_20240701.txt\n" + b"wanted" * 100
 
 
 def test_status_works_while_hbase_is_down(cluster, tmp_path):

@@ -157,6 +157,7 @@ def test_another_service_on_the_gateways_port_is_named(cluster, tmp_path):
     assert f"HBase at {cluster.namenode.address}" in hymet.error("dataset", "ls")
 
 
+@pytest.mark.embedded
 def test_a_cluster_never_hides_an_embedded_store(hymet):
     hymet("load", "d", hymet.write("a.csv", "station,time,v\nA,2024-01-01,1\n"))
     hymet.write(
@@ -175,6 +176,7 @@ def test_a_cluster_never_hides_an_embedded_store(hymet):
         ("hbsae = []", "Did you mean 'hbase'?"),
     ],
 )
+@pytest.mark.embedded
 def test_mistakes_in_the_section_are_named(hymet, keys, message):
     hymet.write("store/hymet.toml", f"[cluster]\n{keys}\n")
     assert message in hymet.error("dataset", "ls")

@@ -112,6 +112,7 @@ def test_a_path_outside_the_root_is_refused(hymet):
     assert "not inside --root" in hymet.error("files", "add", "a", "--root", "b", status=2)
 
 
+@pytest.mark.embedded
 def test_new_bytes_are_a_new_version_and_the_same_bytes_change_nothing(hymet):
     def add(text):
         hymet.write("level.txt", text)
@@ -261,6 +262,7 @@ def test_export_replaces_nothing_and_follows_no_link(hymet):
     assert "exists already" in hymet.error("files", "get", "mine", "-o", "out")
 
 
+@pytest.mark.embedded
 def test_export_never_writes_into_the_store(hymet):
     hymet.write("in/store/hymet.toml", "nonsense")
     hymet("files", "add", "in", "--root", "in")
@@ -268,6 +270,7 @@ def test_export_never_writes_into_the_store(hymet):
     assert not (hymet.store / "hymet.toml").exists()
 
 
+@pytest.mark.embedded
 def test_damage_is_never_served_and_spares_other_files(hymet):
     hymet.write("in/a", noise(5000, 1))
     hymet.write("in/b", noise(5000, 2))
@@ -287,6 +290,7 @@ def test_processes_add_to_one_store_at_once(hymet):
     for writer in range(4):
         for i in range(100):
             hymet.write(f"in/{writer}/{i}", noise(3000, 100 * writer + i))
+    hymet.join_cluster()
     writers = [
         subprocess.Popen(
             [hymet.program, "files", "add", f"in/{n % 4}", "--root", "in"],
@@ -297,7 +301,7 @@ def test_processes_add_to_one_store_at_once(hymet):
     ]
     assert [writer.wait() for writer in writers] == [0] * 8
     assert len(names(hymet, "--versions")) == 400
-    assert len(list(hymet.store.rglob("*.avro"))) == 1
+    assert len({row["pack"] for row in hymet.rows("files", "ls")}) == 1
     hymet("files", "export", "out")
     assert tree(hymet.folder / "out") == tree(hymet.folder / "in")
 

@@ -165,6 +165,7 @@ def test_a_stalled_reader_or_sender_holds_up_nobody(server):
     assert readers[0].input.read(len(LARGE)) == LARGE
 
 
+@pytest.mark.embedded
 def test_damage_met_part_way_cuts_the_reply_short(hymet, server):
     server.write("PUT", "/v1/files/large.bin", LARGE, status=201)
     (pack,) = hymet.store.rglob("*.avro")

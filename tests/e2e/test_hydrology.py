@@ -62,6 +62,7 @@ def basin(seed, steps=200, **changes):
     } | changes
 
 
+@pytest.mark.embedded
 def test_every_example_runs_and_gives_only_declared_fields(hymet, run):
     assert "K_h" in hymet("model", "show", "muskingum")
     assert not hymet.store.exists()

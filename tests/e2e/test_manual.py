@@ -29,6 +29,7 @@ def in_parts(text, number=float):
 
 
 @pytest.mark.parametrize("page", PAGES)
+@pytest.mark.embedded
 def test_a_pages_examples_run_in_order(hymet, page):
     session = "".join(re.findall(r"```console\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
     examples = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", session, re.MULTILINE)

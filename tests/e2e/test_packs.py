@@ -10,6 +10,8 @@ import pytest
 from avro.datafile import DataFileReader
 from avro.io import DatumReader
 
+pytestmark = pytest.mark.embedded  # test_cluster_files.py reads packs on HDFS
+
 MIB = 1 << 20
 
 

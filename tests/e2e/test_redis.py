@@ -288,6 +288,7 @@ def test_a_link_that_fails_only_on_values_is_bypassed(hymet, redis, start_server
 
 
 @pytest.mark.parametrize("in_place", [False, True], ids=["new files", "same files"])
+@pytest.mark.embedded
 def test_a_restored_store_is_served_nothing_of_its_lost_future(
     hymet, redis, start_server, in_place
 ):

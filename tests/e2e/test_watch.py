@@ -188,6 +188,7 @@ def test_a_move_replaces_nothing(hymet, place):
     assert left(hymet, "in/day") == []
 
 
+@pytest.mark.embedded
 def test_a_file_whose_stored_copy_is_damaged_is_not_removed(hymet):
     configure(hymet, 'codec = "null"')
     hymet.write("in/a.csv", report("A", 1))

@@ -20,6 +20,7 @@ def eventually(condition):
 def running(hymet, *words, **popen_options):
     """Its `log()` gives what it has printed. Unless the test kills it, it must stop cleanly."""
     with tempfile.NamedTemporaryFile(dir=hymet.folder, suffix=".log") as log:
+        hymet.join_cluster()
         command = [hymet.program, *words]
         process = subprocess.Popen(
             command, cwd=hymet.folder, env=hymet.env, stderr=log, **popen_options
