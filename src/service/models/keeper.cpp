@@ -19,6 +19,9 @@
 #include "core/text.hpp"
 
 namespace hymet {
+
+const char* const keeper_name = "hymet-keeper";
+
 namespace {
 
 using namespace std::chrono_literals;

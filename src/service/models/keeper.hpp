@@ -9,8 +9,9 @@
 
 namespace hymet {
 
-/// Started under this name, the executable is a keeper and never reaches main().
-inline constexpr const char* keeper_name = "hymet-keeper";
+/// Started under this name, the executable is a keeper and never reaches main(). It is defined
+/// beside the keeper, which nothing else refers to and the linker would otherwise leave out.
+extern const char* const keeper_name;
 /// The descriptor of its line, a socket.
 inline constexpr int keeper_line = 3;
 
