@@ -172,3 +172,14 @@ def test_a_long_schedule_can_be_cancelled(hymet, start_server):
     server.request("DELETE", f"/v1/runs/{started['id']}", status=None)
     assert server.get(f"/v1/runs/{started['id']}").json["state"] == "cancelled"
     assert server.stop() == 0  # it waits for the solver, which had many minutes to go
+
+
+def test_a_schedule_with_nothing_to_spare_is_found(hymet):
+    """Only a day of releases at full capacity reaches the final level."""
+    capacity = {"level": [90, 110], "outflow": [0, 1000]}
+    given = plant(local_inflow=[100] * 24, discharge_capacity=capacity)
+    [drained] = run(hymet, "cascade_simulation", days(given | {"target_level": 91}, step="1h"))[
+        "plants"
+    ]
+    result = schedule(hymet, days(given | {"final_level": drained["level"][-1]}, step="1h"))
+    assert result["plants"][0]["release"] == approx(drained["release"], rel=1e-3)

@@ -6,10 +6,6 @@
 namespace hymet::reservoirs {
 namespace {
 
-/// Limits that are not linear are tightened by this share, so that the last step's error leaves
-/// the schedule on their safe side.
-constexpr double margin = 1e-7;
-
 class Builder {
  public:
   Builder(const Cascade& cascade, const Goal& goal, const Series& trajectory, const Series& reach)
@@ -26,6 +22,7 @@ class Builder {
 
   LinearProgramme build() && {
     add_water();
+    if (goal_.aim == Aim::nearest) add_distance();
     if (goal_.penalty > 0) {
       for (t_ = 0; t_ < cascade_.periods.size(); ++t_) add_curves();
     }
@@ -70,6 +67,14 @@ class Builder {
       programme_.limit({"max_downstream_flow", {}, t_, most}, most - downstream.back());
     }
     add_peak(std::move(downstream));
+  }
+
+  /// Weighs far less than a passed limit.
+  void add_distance() {
+    for (const Linear& value : values_) {
+      const Linear step = value - value.constant;
+      programme_.maximise(1e-4 * least_of({step, -1 * step}));
+    }
   }
 
   void add_peak(std::vector<Linear> flows) {
@@ -143,7 +148,7 @@ class Builder {
       if (plant.discharge_capacity) {
         const Linear capacity = along(*plant.discharge_capacity, mean_levels[i]);
         soft_limit({"discharge_capacity", plant.name, t_, capacity.constant},
-                   ((1 - margin) * capacity) - outflow(i), goal_.flow_scale);
+                   ((1 - goal_.margin) * capacity) - outflow(i), goal_.flow_scale);
       }
       if (!plant.powerhouse) continue;
       const Linear output = output_of(i, head_of(i, mean_levels));
@@ -191,7 +196,7 @@ class Builder {
 
   void add_firm_output(std::string_view place, const Linear& output, double firm, double scale) {
     if (firm > 0)
-      soft_limit({"firm_output_mw", place, t_, firm}, output - (firm * (1 + margin)), scale);
+      soft_limit({"firm_output_mw", place, t_, firm}, output - (firm * (1 + goal_.margin)), scale);
   }
 
   void soft_limit(const Limit& limit, Linear room, double scale) {

@@ -35,6 +35,7 @@ enum class Aim : std::uint8_t {
   emptiest,
   energy,
   flood_peak,
+  nearest,  ///< The shortest step that meets the limits.
 };
 
 struct Goal {
@@ -46,6 +47,9 @@ struct Goal {
   double peak = unbounded;
   /// A typical flow, in m3/s.
   double flow_scale = 1;
+  /// Limits that are not linear are tightened by this share, so that the last step's error leaves
+  /// the schedule on their safe side.
+  double margin = 1e-7;
 };
 
 /// With no step, its objective is the trajectory's true one. `reach` is the longest step that each

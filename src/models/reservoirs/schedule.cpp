@@ -115,7 +115,11 @@ class Scheduler {
       if (is_near(ceiling, 1e-6)) return std::move(*best);
       // A light penalty lets steps cut the corners of curved limits, so it is raised only at need.
       trajectory = climb(start);
-      while (!enter(trajectory) && goal_.penalty < 1e4) {
+      while (!enter(trajectory)) {
+        if (goal_.penalty >= 1e4) {
+          enter(mend(trajectory));
+          break;
+        }
         goal_.penalty *= 60;
         trajectory = climb(std::move(trajectory));
       }
@@ -160,6 +164,23 @@ class Scheduler {
       last_value = value;
     }
     return best;
+  }
+
+  /// Brings a near miss within the limits by Newton's method. A climb can end just outside one: its
+  /// slopes span the corners of curves, and its margin shuts out a schedule with nothing to spare.
+  Series mend(Series trajectory) const {
+    const Goal goal{.aim = Aim::nearest,
+                    .penalty = 1,
+                    .peak = goal_.peak,
+                    .flow_scale = goal_.flow_scale,
+                    .margin = 0};
+    for (int round = 0; round < 20 && !try_run(releases_of(trajectory)); ++round) {
+      LinearProgramme::Basis basis;
+      const auto solution = linearise(cascade_, goal, trajectory, {}).solve(basis, checkpoint_);
+      if (solution.outcome != Outcome::solved) break;
+      for (std::size_t i = 0; i < trajectory.size(); ++i) trajectory[i] += solution.variables[i];
+    }
+    return trajectory;
   }
 
   /// None if the operations break a constraint or leave a curve.
