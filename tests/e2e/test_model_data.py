@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from reservoir_models import days, plant
 
 HOURS = [f"2024-07-01T{hour:02}:00:00+08:00" for hour in range(1, 7)]
 RIVER = "station,time,Q,Z,PRE_1h\n" + "".join(
@@ -183,6 +184,7 @@ def test_a_file_gives_a_column_or_rows_and_a_new_version_recomputes(models):
         ("e,at\n1,up\n", {"where": {"at": "Up"}}, "no row whose 'at' is 'Up'"),
         ("e,at\n1,up\n2,\n", {"where": {"at": "up"}}, "line 3: 'at' is blank"),
         ("e\n1\n", {"name": "curv.csv"}, "curv.csv"),
+        ("e,雨\n1,1\n".encode("gbk"), {}, '"encoding": "gbk"'),
     ],
 )
 def test_a_doubtful_file_is_refused(models, content, options, message):
@@ -268,3 +270,149 @@ def test_over_http_running_is_a_read_and_saving_is_a_write(hymet, models, server
     assert [(row["time"], int(row["outflow"])) for row in rows] == list(
         zip(HOURS, OUTFLOW, strict=True)
     )
+
+
+def hourly_days(models):
+    rows = "".join(
+        f"{station},2024-07-{1 + hour // 24:02}T{hour % 24:02}:00,100,1,24,0.1\n"
+        for station in "AB"
+        for hour in range(5 * 24)
+    )
+    models.load("days", "station,time,Q,PRE_1h,PRE_24h,E\n" + rows, "--unit", "E=mm/h")
+
+
+def daily(agg, **query):
+    span = {"from": "2024-07-03", "to": "2024-07-04", "every": "1d"}
+    return series(dataset="days", agg=agg, **(span | query))
+
+
+def basin(hymet, **changes):
+    example = json.loads(hymet("model", "show", "xaj", "--example"))
+    return example | {"rain": [24, 24], "pet": [2.4, 2.4]} | changes
+
+
+TWO_HOURS = {"dataset": "days", "from": "2024-07-03T01:00", "to": "2024-07-03T02:00"}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (
+            {"rain": daily("sum(PRE_1h)", day_ends="08:00"), "pet": daily("sum(PRE_1h)")},
+            "rain: its first day starts at 2024-07-02T08:00:00+08:00, and that of pet at",
+        ),
+        (
+            {"rain": daily("sum(PRE_1h)", tz="UTC"), "pet": daily("sum(PRE_1h)")},
+            "rain: its first day starts at 2024-07-03T00:00:00Z",
+        ),
+        ({"rain": daily("mean(PRE_1h)")}, "rain: each value is the depth of 1 h, but dt_h calls"),
+        ({"rain": daily("count(PRE_1h)")}, "rain: its unit is 'count'"),
+        ({"rain": daily("sum(PRE_1h)", station="A,B", by="all")}, "depths of several stations"),
+        ({"rain": series("PRE_24h", **TWO_HOURS), "dt_h": 1}, "the depth of 24 h"),
+        ({"rain": series(agg="sum(PRE_1h)", rolling="3h", **TWO_HOURS), "dt_h": 1}, "depth of 3 h"),
+        ({"pet": daily("mean(E)")}, "pet: each value is the depth of 1 h"),
+    ],
+)
+def test_depths_of_other_periods_are_refused(hymet, models, change, message):
+    hourly_days(models)
+    assert message in models.run("xaj", basin(hymet, **change), status=1).stderr
+
+
+def test_depths_of_the_step_may_come_by_any_route(hymet, models):
+    hourly_days(models)
+    expected = models("xaj", basin(hymet))["flow"]
+    for rain in [
+        daily("sum(PRE_1h)", day_ends="08:00"),
+        daily("last(PRE_24h)"),
+        {"values": [24, 24], "time": ["2024-07-03", "2024-07-04"], "unit": "mm/day"},
+    ]:
+        assert models("xaj", basin(hymet, rain=rain))["flow"] == expected
+    hours = TWO_HOURS | {"from": "2024-07-03T00:00"}
+    areal = series(agg="mean(PRE_1h)", every="1h", station="A,B", by="all", **hours)
+    assert models("xaj", basin(hymet, rain=areal, dt_h=1, pet=[0, 0]))["balance"]["rain"] == 2
+
+
+def test_a_cascade_takes_means_and_its_first_level_from_queries(models):
+    def simulate(inflow, status=0, **more):
+        level = series("Z", "levels", at=HOURS[0])
+        given = plant(local_inflow=inflow, initial_level=level, release=100)
+        return models.run("cascade_simulation", days(given, **more), status=status)
+
+    hourly_days(models)
+    models.load("levels", f"station,time,Z\nA,{HOURS[0]},101\nA,{HOURS[1]},102\n")
+    for inflow, start in [
+        (daily("mean(Q)"), "2024-07-03T00:00"),
+        (daily("mean(Q)", day_ends="08:00"), "2024-07-02T08:00+08:00"),
+    ]:
+        result = json.loads(simulate(inflow, start=start).stdout)
+        assert result["plants"][0]["level"] == pytest.approx([101, 101])
+    assert "begin at" in simulate(daily("mean(Q)"), 1, start="2024-07-02T00:00").stderr
+    assert "a sum over time" in simulate(daily("sum(Q)"), 1, start=None).stderr
+
+
+def test_level_pool_takes_its_times_from_a_query(models):
+    pool = {"curve": {"storage": [0, 1e6], "outflow": [0, 90]}, "initial_storage": 0}
+    timed = pool | {"inflow": series()}
+    seconds = {"time_s": list(range(0, 6 * 3600, 3600))}
+    assert models("level_pool", timed) == models("level_pool", timed | seconds)
+    assert "time_s is required" in models.run("level_pool", pool | {"inflow": [1]}, status=1).stderr
+
+
+def simulate_with_curve(models, header, columns=None, status=0):
+    width = header.count(",") + 1
+    rows = [header] + [",".join(row[:width]) for row in [["90", "1", "5"], ["110", "3", "7"]]]
+    models.archive("\n".join(rows) + "\n")
+    chosen = {"columns": dict(zip(["level", "storage"], columns, strict=True))} if columns else {}
+    given = plant(storage_curve={"$file": {"name": "curve.csv"} | chosen}, release=100)
+    return models.run("cascade_simulation", days(given), status=status)
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [
+        ("Level (m a.s.l.),Storage (10⁸ m³),Area (km2)", None),
+        ("level_m,storage_1e8m3,area_km2", None),
+        ("水位/m,库容/(亿m³)", ["水位", "库容"]),
+    ],
+)
+def test_a_curve_may_have_capitals_units_and_more_columns(models, header, columns):
+    result = json.loads(simulate_with_curve(models, header, columns).stdout)
+    assert result["plants"][0]["storage"] == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("header", "columns", "message"),
+    [
+        ("水位/m,库容/万m3", ["水位/m", "库容/万m3"], "its unit is '万m3'"),
+        ("水位,库容万立方米", ["水位", "库容万立方米"], "its unit is '万立方米'"),
+        ("level,storage_mcm", ["level", "storage_mcm"], "its unit is 'mcm'"),
+        ("level m,storage hm3", None, "its unit is 'hm3'"),
+        ("level_m,storage,level_ft", None, "several columns could be level"),
+        ("Z,V", None, '"columns": {"level"'),
+    ],
+)
+def test_a_curve_in_other_units_or_names_is_refused(models, header, columns, message):
+    assert message in simulate_with_curve(models, header, columns, status=1).stderr
+
+
+def test_an_issue_time_gives_a_new_dataset_its_zone(hymet, models):
+    result = {"time": ["2024-07-01", "2024-07-02"], "flow": [1, 2]}
+    for issued in ["2024-07-01T08:00+08:00", "2024-07-01 08:00"]:
+        models.run("echo", result, "--save", "out", "--station", "A", "--issued", issued)
+    assert [row["issued"] for row in hymet.rows("query", "out")] == [
+        "2024-07-01T08:00:00+08:00"
+    ] * 2
+
+
+def test_saved_depths_are_totals(hymet, models):
+    request = basin(hymet, dt_h=12)
+    save = ["--save", "out", "--station", "A", "--start", "2024-07-01T12:00Z", "--step", "12h"]
+    models.run("xaj", request, *save)
+    [day] = hymet.rows("query", "out", "--every", "1d", "--agg", "sum(flow_mm)")
+    assert float(day["sum_flow_mm"]) == pytest.approx(sum(models("xaj", request)["flow_mm"]))
+
+
+def test_two_series_are_not_saved_as_one(models):
+    result = {"time": ["2024-07-01"], "flow": [3], "parts": [{"name": "A", "flow": [1]}]}
+    refused = models.run("echo", result, "--save", "out", "--station", "A", status=2)
+    assert "two series named 'flow'" in refused.stderr

@@ -259,7 +259,14 @@ def test_a_cascade_keeps_its_water(hymet, seed):
         ({"max_level": {"13-01": 100}}, "'13-01' is not a day of every year"),
         ({"travel_time_h": 2}, "initial_outflow is required with travel_time_h"),
         ({"releases_into": "A"}, "'A' is not later in the list"),
+        ({"storage_curve": {"level": [90, 110], "storage": [0, 1e6]}}, "larger than any reservoir"),
+        ({"tailwater_curve": {"outflow": [0, 900], "level": [500, 520]}}, "lies above the whole"),
     ],
 )
 def test_a_simulation_names_what_is_wrong(hymet, change, message):
     assert message in refusal(hymet, "cascade_simulation", days(plant(release=100) | change))
+
+
+def test_plants_listed_from_downstream_up_are_refused(hymet):
+    request = days(plant(release=100), plant(name="B", initial_level=105, release=100))
+    assert "'A' at 100 m releases into 'B'" in refusal(hymet, "cascade_simulation", request)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/decimal.hpp"
 #include "core/text.hpp"
@@ -11,12 +12,24 @@
 #include "formats/records.hpp"
 #include "formats/written_number.hpp"
 #include "service/files.hpp"
+#include "service/models/builtin/value.hpp"
 #include "service/models/json.hpp"
 
 namespace hymet {
 namespace {
 
-/// A header such as `level (m)`, `库容（亿m³）` or `outflow_m3s`.
+/// Whether a header's ending is a unit. Any text in brackets is one, but a bare word may be part of
+/// a name.
+bool is_unit(std::string_view ending) {
+  static constexpr auto units = std::to_array<std::string_view>(
+      {"m",     "cm",    "mm",      "ft",    "km2",   "m3",    "1e4m3", "1e6m3", "1e8m3",
+       "1e9m3", "hm3",   "km3",     "mm3",   "mcm",   "bcm",   "ft3",   "af",    "acft",
+       "taf",   "m3/s",  "l/s",     "ft3/s", "cfs",   "mm/d",  "mm/h",  "kw",    "mw",
+       "gw",    "1e4kw", "1e4千瓦", "千瓦",  "1e4方", "1e8方", "百万m3"});
+  return std::ranges::any_of(units, [&](auto unit) { return builtin::is_same_unit(ending, unit); });
+}
+
+/// A header such as `level (m)`, `库容（亿m³）`, `库容/万m3` or `outflow_m3s`.
 struct Heading {
   explicit Heading(std::string_view written) : name(trimmed(written)) {
     using Pair = std::pair<std::string_view, std::string_view>;
@@ -24,22 +37,25 @@ struct Heading {
       const std::size_t start = name.find(open);
       if (start == 0 || start == std::string::npos || !name.ends_with(close)) continue;
       unit = name.substr(start + open.size(), name.size() - start - open.size() - close.size());
-      name = std::string(trimmed(std::string_view(name).substr(0, start)));
+      cut(start - (name[start - 1] == '/' ? 1 : 0));
       return;
     }
-    for (const auto& [suffix, meant] : {Pair{"_m", "m"},
-                                        {"_mm", "mm"},
-                                        {"_ft", "ft"},
-                                        {"_km2", "km2"},
-                                        {"_m3", "m3"},
-                                        {"_1e4m3", "1e4 m3"},
-                                        {"_1e8m3", "1e8 m3"},
-                                        {"_m3s", "m3/s"},
-                                        {"_cfs", "ft3/s"},
-                                        {"_kw", "kW"},
-                                        {"_mw", "MW"}}) {
-      if (lower_case(name).ends_with(suffix)) unit = meant;
+    for (std::size_t at = 1; at < name.size(); ++at) {
+      const bool is_separator = name[at] == '_' || name[at] == '/' || name[at] == ' ';
+      std::string ending = name.substr(is_separator ? at + 1 : at);
+      if (!is_separator && !ending.starts_with("万") && !ending.starts_with("亿")) continue;
+      std::ranges::replace(ending, '_', ' ');
+      if (lower_case(ending) == "m3s" || lower_case(ending) == "m3 s") ending = "m3/s";
+      if (!is_unit(ending)) continue;
+      unit = std::move(ending);
+      // A field may itself end so, as installed_mw does.
+      if (name[at] != '_') cut(at);
+      return;
     }
+  }
+
+  void cut(std::size_t size) {
+    name = std::string(trimmed(std::string_view(name).substr(0, size)));
   }
 
   std::string name;
@@ -67,6 +83,15 @@ std::string as_json(std::string_view text) {
   return json;
 }
 
+/// The readers' remedies name the options of `load`.
+std::string remedy_for_request(const std::string& remedy) {
+  if (remedy.find("--encoding") != std::string::npos)
+    return R"(Give its encoding, as in {"$file": {"name": "curve.csv", "encoding": "gbk"}}.)";
+  if (remedy.find("--columns") != std::string::npos)
+    return R"(Give it a line that names the columns, and pass over any titles with "skip".)";
+  return remedy;
+}
+
 class Sheet {
  public:
   Sheet(const Store& store, const FileTable& table)
@@ -76,7 +101,11 @@ class Sheet {
     for (bool more = true; more; check_model_bytes(bytes.size(), store.config.limits, name_)) {
       more = stream->read(bytes);
     }
-    read_rows(bytes, store);
+    try {
+      read_rows(bytes, store);
+    } catch (const Error& error) {
+      throw Error(error.fault(), error.what(), remedy_for_request(error.remedy()));
+    }
     take_unit_row();
     choose_mark();
     for (const auto& [column, value] : table.where) keep_rows(column, value);
@@ -106,6 +135,8 @@ class Sheet {
         objects[i].push_back(fmt::format("{}:{}", name, with_unit(column, "value", values[i])));
       }
     }
+    if (table_.wants_units && table_.columns.empty() && !table_.options.flag("rows"))
+      objects[0].emplace_back(R"("$file":true)");
     std::string json;
     for (const auto& members : objects) {
       json += fmt::format("{}{{{}}}", json.empty() ? "" : ",", fmt::join(members, ","));

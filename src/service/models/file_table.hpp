@@ -16,7 +16,8 @@ struct FileTable {
   Options options;  ///< From file_table_options().
   Pairs columns;    ///< The model's name and the file's; none for every column.
   Pairs where;      ///< A column, and the value that it must have.
-  /// Whether numbers come with the unit that the file states.
+  /// Whether numbers come with the unit that the file states, and columns under the file's own
+  /// names with the mark `$file`.
   bool wants_units = false;
 };
 

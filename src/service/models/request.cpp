@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "core/time_text.hpp"
 #include "formats/text_rows.hpp"
+#include "observations/query/aggregate.hpp"
 #include "observations/query/query.hpp"
 #include "observations/query/row_plan.hpp"
 #include "service/gaps.hpp"
@@ -121,6 +122,14 @@ std::size_t value_column(const Answer& answer, std::size_t time, const Definitio
          R"(Name one in "elements" or "agg", or use $table.)");
 }
 
+/// The window that a row of `every` is labelled with. The label is in quotes.
+Window window_named(Calendar& calendar, std::string_view label) {
+  const WrittenTime time = parse_time(label.substr(1, label.size() - 2)).value();
+  return calendar.window_of(time.offset ? Time::instant(time.local - *time.offset)
+                                        : Time::date(floor_divide(time.local, micros_per_day)),
+                            time.has_time_of_day);
+}
+
 /// Refuses the rows of `every` unless their labels name each window that the answer touches.
 void check_windows(Calendar calendar, std::span<const std::string_view> labels,
                    const std::vector<Period>& touched) {
@@ -134,11 +143,7 @@ void check_windows(Calendar calendar, std::span<const std::string_view> labels,
   };
   Micros reached = touched.front().instants.first.micros();
   for (const std::string_view label : labels) {
-    const WrittenTime time = parse_time(label.substr(1, label.size() - 2)).value();
-    const Window window =
-        calendar.window_of(time.offset ? Time::instant(time.local - *time.offset)
-                                       : Time::date(floor_divide(time.local, micros_per_day)),
-                           time.has_time_of_day);
+    const Window window = window_named(calendar, label);
     check_meet(reached, window.start);
     reached = window.end;
   }
@@ -155,6 +160,39 @@ std::optional<std::string> uneven_window(std::span<const std::string_view> times
   };
   if (times.size() < 2 || !all_end_with({"01", "11", "21"})) return std::nullopt;
   return all_end_with({"01"}) ? "1mo" : "dekad";
+}
+
+double in_hours(Micros length) { return static_cast<double>(length) / micros_per_hour; }
+
+/// Notes what an aggregate's values stand for, which their times and unit do not show.
+void note_aggregate(RowPlan& plan, const Options& options, std::string_view first_time,
+                    builtin::Result& series) {
+  const Aggregate aggregate = Aggregates(plan, options).list.front();
+  const Micros step = plan.definition().step;
+  Micros length = 0;
+  if (options.has("every")) {
+    const Window window = window_named(plan.calendar, first_time);
+    length = window.end - window.start;
+    if (!plan.calendar.has_short_windows() && !plan.dataset.has_dates)
+      series.text("starts", format_time(Time::instant(window.start), plan.calendar.zone()));
+  } else {
+    length = parse_length("rolling", options.required("rolling"));
+  }
+  const Micros row_length = aggregate.period > 0 ? aggregate.period : step;
+  switch (aggregate.function) {
+    case Function::sum:
+      if (length > row_length) series.flag("sums_times", true);
+      if (options.text("by").value_or("station") != "station") series.flag("sums_stations", true);
+      if (options.has("rolling")) series.number("covers_h", in_hours(length));
+      break;
+    case Function::count:
+    case Function::count_matches:
+    case Function::count_rows:
+      series.text("unit", "count");
+      break;
+    default:
+      if (row_length > 0) series.number("covers_h", in_hours(row_length));
+  }
 }
 
 class Resolver {
@@ -216,7 +254,7 @@ class Resolver {
     const std::size_t time =
         std::ranges::find(answer.fields, FieldType::time, &Field::type) - answer.fields.begin();
     const std::size_t column = value_column(answer, time, definition);
-    const std::string unit = answer.fields[column].unit;
+    const Field field = answer.fields[column];
     const Zone zone = answer.zone;
     const std::vector<Period> touched = answer.periods;
     const std::string json = rows(std::move(answer));
@@ -238,7 +276,12 @@ class Resolver {
       values.push_back(cells[column]);
       before = std::move(cells);
     }
-    if (values.empty()) refuse("this $series has no rows", "Check its station and times.");
+    if (values.empty()) {
+      refuse("this $series has no rows",
+             definition.keys.empty()
+                 ? "Check its station and times."
+                 : "Check its station and times, and spell each key as 'hymet query' shows it.");
+    }
     if (options.has("every")) {
       check_windows(RowPlan(context_, dataset(options), options).calendar, times, touched);
     } else if (const auto every = uneven_window(times);
@@ -251,7 +294,14 @@ class Resolver {
     if (!is_annotated_) return list;
     builtin::Result annotated;
     annotated.raw("time", fmt::format("[{}]", fmt::join(times, ",")));
-    if (!unit.empty()) annotated.text("unit", unit);
+    if (!field.unit.empty()) annotated.text("unit", field.unit);
+    if (options.has("agg")) {
+      RowPlan rows(context_, dataset(options), options);
+      note_aggregate(rows, options, times[0], annotated);
+    } else if (const auto place = definition.find_element(field.name)) {
+      const Micros period = definition.elements[*place].period;
+      if (period > 0) annotated.number("covers_h", in_hours(period));
+    }
     return annotated.raw("values", list).finish();
   }
 

@@ -8,9 +8,9 @@
 
 namespace hymet {
 
-/// An `annotated` series is `{"time": [...], "unit": ..., "values": [...]}`, so that a built-in
-/// model can check it. It has no value for a window that lacks some of its rows, unless the query
-/// says so.
+/// An `annotated` series is `{"time": [...], "unit": ..., "values": [...]}`, with the notes
+/// that Timeline describes, so that a built-in model can check it. It has no value for a window
+/// that lacks some of its rows, unless the query says so.
 enum class SeriesForm : std::uint8_t { plain, annotated };
 
 /// A request as its model gets it: in canonical JSON, with the stored values in place of each

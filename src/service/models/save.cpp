@@ -97,15 +97,22 @@ class Saving {
     drop_other_lengths(series, times.size());
 
     loading = {{"export", ""}, {"station-column", "station"}, {"time-column", "time"}};
-    if (!zone_.empty()) loading.add("tz", options_.text("tz").value_or(zone_));
     std::string issued;
     if (options_.has("issued")) {
-      issued = format_time(moment("issued"), zone());
+      const Time time = moment("issued");  // which may settle the zone
+      issued = format_time(time, zone());
       loading.add("key", std::string(issue_key));
     }
+    if (!zone_.empty()) loading.add("tz", options_.text("tz").value_or(zone_));
     std::map<std::string, std::vector<const Series*>> stations;
     for (const Series& one : series) {
-      stations[one.station].push_back(&one);
+      std::vector<const Series*>& its_series = stations[one.station];
+      if (std::ranges::count(its_series, one.field, &Series::field) > 0) {
+        refuse(fmt::format("station {} would have two series named {}", in_quotes(one.station),
+                           in_quotes(one.field)),
+               "Give another --station, or other names in --fields.");
+      }
+      its_series.push_back(&one);
       describe(one, loading);
     }
     std::string json;
@@ -179,7 +186,12 @@ class Saving {
       if (options_.has("start"))
         refuse("the result has times of its own", "Leave out --start and --step.");
       for (const Value& time : result["time"].items()) times.push_back(time.text());
-      if (const auto first = parse_time(times.empty() ? "" : times[0])) take_zone(*first);
+      const auto first = parse_time(times.empty() ? "" : times[0]);
+      if (first) take_zone(*first);
+      if (first && first->has_time_of_day && zone_.empty()) {
+        refuse("the result's times have no zone",
+               "Give the request's times an offset, or give --tz, as in --tz Asia/Shanghai.");
+      }
       return times;
     }
     if (!options_.has("start")) {
@@ -236,6 +248,7 @@ class Saving {
                               stored, series.unit),
                   "Save it under another name, with --fields.");
     }
+    if (!place && series.unit == builtin::depth_unit) add_once("kind", series.field + "=total");
     // A computed 9999 is a value, and no code.
     for (const std::string_view value : series.values) {
       if (value.find("99") == std::string_view::npos && !value.starts_with("327")) continue;

@@ -88,14 +88,19 @@ void Calendar::check_times() const {
   for (std::size_t t = 0; t < periods_.size(); ++t) hours.push_back(periods_.seconds(t) / 3600);
   timeline_.check_steps(hours, step_);
   if (!periods_.is_dated()) return;
-  const WrittenTime found = *parse_time(timeline_.time_at(0));
-  const WrittenTime wanted = *parse_time(label(0));
+  // Days are compared by their start, and on the clock only if the request gives one.
+  const bool are_days = !parse_time(timeline_.time_at(0))->has_time_of_day;
+  const bool is_by_clock = periods_.has_times_of_day() && !timeline_.start().empty();
+  const std::string first = is_by_clock ? timeline_.start() : timeline_.time_at(0);
+  const std::string due = are_days ? periods_.edge_text(0) : label(0);
+  const WrittenTime found = *parse_time(first);
+  const WrittenTime wanted = *parse_time(due);
   const Micros shift = found.offset && wanted.offset ? *found.offset - *wanted.offset : 0;
   if (found.local - shift == wanted.local) return;
-  throw Error(Fault::bad_input,
-              fmt::format("start: it calls for series that begin at {}, but they begin at {}",
-                          label(0), timeline_.time_at(0)),
-              "Leave start out. A date starts its period, and a time of day ends it.");
+  throw Error(
+      Fault::bad_input,
+      fmt::format("start: it calls for series that begin at {}, but they begin at {}", due, first),
+      "Leave start out. A date starts its period, and a time of day ends it.");
 }
 
 void Calendar::write(Result& result) const {

@@ -29,7 +29,9 @@ void check_units(const Value& inflow, const Value& curve) {
 Result run(const Value& request, RunControl& /*control*/) {
   Timeline timeline;
   const Series inflow = timeline.read(request["inflow"]);
-  const Series times = request["time_s"].numbers_for(inflow.size());
+  const Series times =
+      request.has("time_s") ? request["time_s"].numbers_for(inflow.size()) : timeline.seconds();
+  if (times.empty()) request.refuse("time_s is required, since the inflow has no times");
   // The Timeline takes the step after a date, but the one before a time of day.
   Series hours(timeline.time_at(0).size() > 10 ? 1 : 0);
   for (std::size_t i = 1; i < times.size(); ++i) hours.push_back((times[i] - times[i - 1]) / 3600);
@@ -59,30 +61,31 @@ Result run(const Value& request, RunControl& /*control*/) {
 }  // namespace
 
 Declaration level_pool_model() {
-  return {"level_pool",
-          "Routes a flood through a reservoir whose outflow follows its level",
-          {{"inflow", any_unit, "series of flow into the pool"},
-           {"time_s", "s", "the time of each inflow; steps may vary"},
-           {"curve",
-            "",
-            "points from lowest to highest",
-            required,
-            {{"level", "", "pool level, in any unit", optional},
-             {"storage", "", "in the flows' unit times a second: m3 for m3/s"},
-             {"outflow", "", "in the inflow's unit"}}},
-           {"initial_storage", "", "storage at the first time, in the curve's unit"},
-           extrapolate_field},
-          {time_field,
-           {"outflow", any_unit, "series of flow out of the pool"},
-           {"storage", "", "series, in the curve's unit"},
-           {"level", "", "series, if the curve has levels", optional}},
-          R"({
+  return {
+      "level_pool",
+      "Routes a flood through a reservoir whose outflow follows its level",
+      {{"inflow", any_unit, "series of flow into the pool"},
+       {"time_s", "s", "the time of each inflow, unless it has its own; steps may vary", optional},
+       {"curve",
+        "",
+        "points from lowest to highest",
+        required,
+        {{"level", "", "pool level, in any unit", optional},
+         {"storage", "", "in the flows' unit times a second: m3 for m3/s"},
+         {"outflow", "", "in the inflow's unit"}}},
+       {"initial_storage", "", "storage at the first time, in the curve's unit"},
+       extrapolate_field},
+      {time_field,
+       {"outflow", any_unit, "series of flow out of the pool"},
+       {"storage", "", "series, in the curve's unit"},
+       {"level", "", "series, if the curve has levels", optional}},
+      R"({
   "curve": {"level": [100, 101, 102], "storage": [0, 400000, 900000], "outflow": [0, 30, 85]},
   "initial_storage": 0,
   "time_s": [0, 3600, 7200, 10800, 14400, 18000],
   "inflow": [0, 60, 120, 80, 30, 0]
 })",
-          run};
+      run};
 }
 
 }  // namespace hymet::builtin

@@ -40,6 +40,7 @@ class PlantReader {
         .min_outflow = calendar.means(plant_["min_outflow"], 0),
         .max_outflow = calendar.means(plant_["max_outflow"], unbounded),
         .firm_output = calendar.means(plant_["firm_output_mw"], 0)};
+    check_magnitudes(plant);
     if (plant_.has("final_level")) plant.final_level = level_on(storage, "final_level");
     if (plant.travel_seconds > 0)
       plant.initial_outflow = needed("initial_outflow", "travel_time_h").non_negative();
@@ -47,6 +48,23 @@ class PlantReader {
   }
 
  private:
+  /// A plain list states no unit or datum, so only an impossible value can show a wrong one.
+  void check_magnitudes(const reservoirs::Plant& plant) const {
+    constexpr double largest_lake_km2 = 100'000;
+    const reservoirs::Series& levels = plant.storage.xs();
+    const double area_km2 = (plant.storage.ys().back() - plant.storage.ys().front()) *
+                            reservoirs::storage_unit / (levels.back() - levels.front()) / 1e6;
+    if (area_km2 > largest_lake_km2) {
+      plant_["storage_curve"].refuse(
+          fmt::format("it makes a pool of {:.0f} km2, larger than any reservoir", area_km2),
+          "Give its storage in 1e8 m3.");
+    }
+    if (plant.powerhouse && plant.powerhouse->tailwater.ys().front() >= levels.back()) {
+      plant_["tailwater_curve"].refuse("it lies above the whole storage_curve",
+                                       "Give both in m above the same datum.");
+    }
+  }
+
   /// Its x and y are its field's two members.
   std::optional<Curve> curve(std::string_view name, Curve::Rise rise) const {
     if (!plant_.has(name)) return std::nullopt;
@@ -109,6 +127,19 @@ std::optional<std::size_t> plant_below(const Value& plant, std::size_t index,
   if (std::ranges::count(given, "releases_into") == 0 && index + 1 < names.size()) return index + 1;
   if (!named.is_null()) named.choice({outlet});
   return std::nullopt;
+}
+
+/// A higher pool below would drown the plant, which would give no power and no other sign.
+void check_fall(const reservoirs::Cascade& cascade, std::size_t index, const Value& given) {
+  const reservoirs::Plant& plant = cascade.plants[index];
+  if (!plant.releases_into || !plant.powerhouse || plant.powerhouse->backwater == 0) return;
+  const reservoirs::Plant& below = cascade.plants[*plant.releases_into];
+  if (below.initial_level <= plant.initial_level) return;
+  given.refuse(
+      fmt::format("{} at {} m releases into {}, which is higher, at {} m", in_quotes(plant.name),
+                  plant.initial_level, in_quotes(below.name), below.initial_level),
+      "List the plants from upstream down, or set releases_into. If their datums differ, set "
+      "backwater to 0.");
 }
 
 }  // namespace
@@ -190,6 +221,7 @@ reservoirs::Cascade read_cascade(const Value& request, Calendar& calendar) {
     cascade.plants.push_back(PlantReader(plants[i], request["extrapolate"].flag()).read(calendar));
     cascade.plants[i].releases_into = plant_below(plants[i], i, names);
   }
+  for (std::size_t i = 0; i < plants.size(); ++i) check_fall(cascade, i, plants[i]);
   return cascade;
 }
 

@@ -5,11 +5,34 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/time_text.hpp"
 #include "service/models/json.hpp"
 
 namespace hymet::builtin {
+namespace {
+
+/// Ten minutes may be written as 0.1667 hours.
+bool is_same_length(double hours, double other) {
+  return std::abs(hours - other) <= 1e-3 * std::min(hours, 1.0);
+}
+
+/// Depths add up over time but not over stations, and flows the other way round.
+void check_sums(const Value& series) {
+  const std::string_view unit = series.field().unit;
+  const bool is_depth = unit == depth_unit;
+  if (is_depth && series.has("sums_stations")) {
+    series.refuse("it adds up the depths of several stations",
+                  "Take their mean, or give each as one of the gauges.");
+  }
+  if (!is_depth && !unit.empty() && unit != any_unit && series.has("sums_times")) {
+    series.refuse(fmt::format("it is a sum over time, which is not in {}", unit),
+                  "Take the mean in place of the sum, or for a level the last.");
+  }
+}
+
+}  // namespace
 
 std::vector<double> Timeline::read(const Value& series, std::optional<double> if_null) {
   std::vector<double> values = series.numbers(if_null);
@@ -20,6 +43,13 @@ std::vector<double> Timeline::read(const Value& series, std::optional<double> if
       series.refuse("it needs as many times as values");
     }
     align(series);
+  }
+  if (series.has("starts")) align_days(series);
+  check_sums(series);
+  if (series.field().unit == depth_unit) {
+    if (series.has("covers_h"))
+      depths_.push_back({series.place(), series.note("covers_h").positive()});
+    if (const auto hours = series.rate_hours()) depths_.push_back({series.place(), *hours});
   }
   if (size_ == 0) {
     size_ = values.size();
@@ -77,6 +107,26 @@ void Timeline::align(const Value& series) {
   if (!timed_) timed_ = series;
 }
 
+void Timeline::align_days(const Value& series) {
+  const auto moment = [](const Value& one) {
+    const auto time = parse_time(one.note("starts").text());
+    if (!time) one.note("starts").refuse("it is not a time");
+    return time->local - time->offset.value_or(0);
+  };
+  if (!started_) started_ = series;
+  if (moment(series) == moment(*started_)) return;
+  series.refuse(fmt::format("its first day starts at {}, and that of {} at {}",
+                            series.note("starts").text(), started_->place(), start()),
+                R"(Give both queries the same "day_ends" and "tz".)");
+}
+
+std::vector<double> Timeline::seconds() const {
+  std::vector<double> seconds;
+  for (const Micros time : times_)
+    seconds.push_back(static_cast<double>(time - times_[0]) / micros_per_second);
+  return seconds;
+}
+
 std::string Timeline::time_at(std::size_t index) const {
   return index < times_.size() ? json_text(json_items(timed_->note("time").json())[index]) : "";
 }
@@ -95,14 +145,20 @@ std::size_t Timeline::index_of(const Value& position) const {
 
 void Timeline::check_step(double hours, const Value& source) const {
   check_steps(std::vector(times_.size(), hours), source);
+  for (const Depth& depth : depths_) {
+    if (is_same_length(depth.hours, hours)) continue;
+    throw Error(Fault::bad_input,
+                fmt::format("{}: each value is the depth of {:g} h, but {} calls for {:g} h",
+                            depth.place, depth.hours, source.place(), hours),
+                R"(Give each step's own total in mm, as a sum with "every" does.)");
+  }
 }
 
 void Timeline::check_steps(std::span<const double> hours, const Value& source) const {
   for (std::size_t i = 1; i < std::min(times_.size(), hours.size()); ++i) {
     const double found = (times_[i] - times_[i - 1]) / (3600.0 * micros_per_second);
     const double wanted = hours[has_dates_ ? i - 1 : i];
-    // Ten minutes may be written as 0.1667 hours.
-    if (std::abs(found - wanted) <= 1e-3 * std::min(found, 1.0)) continue;
+    if (is_same_length(found, wanted)) continue;
     timed_->refuse_item(
         i,
         fmt::format("it comes {:g} h after the value before, but {} calls for {:g} h", found,

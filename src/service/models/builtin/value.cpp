@@ -1,6 +1,6 @@
 #include "service/models/builtin/value.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -14,15 +14,22 @@ namespace hymet::builtin {
 namespace {
 
 const FieldSpec undeclared;
+constexpr const char* columns_remedy =
+    R"(Say which is which, as in {"$file": {"name": "curve.csv", "columns": {"level": "Z", "storage": "V"}}}.)";
 
 std::string plain_unit(std::string_view unit) {
   constexpr std::pair<std::string_view, std::string_view> spellings[] = {
-      {"³", "3"},       {"²", "2"},     {"⁻¹", "-1"},       {"^", ""},          {"**", ""},
-      {" ", ""},        {"·", ""},      {".", ""},          {"s-1", "/s"},      {"h-1", "/h"},
-      {"d-1", "/d"},    {"/day", "/d"}, {"/sec", "/s"},     {"cumecs", "m3/s"}, {"cms", "m3/s"},
-      {"立方米", "m3"}, {"毫米", "mm"}, {"米", "m"},        {"秒", "s"},        {"每", "/"},
-      {"亿", "1e8"},    {"万", "1e4"},  {"108m3", "1e8m3"}, {"104m3", "1e4m3"}, {"kgm-2", "mm"},
-      {"kg/m2", "mm"}};
+      {"³", "3"},       {"²", "2"},         {"⁻¹", "-1"},
+      {"^", ""},        {"**", ""},         {" ", ""},
+      {"·", ""},        {".", ""},          {"s-1", "/s"},
+      {"h-1", "/h"},    {"d-1", "/d"},      {"/day", "/d"},
+      {"/sec", "/s"},   {"cumecs", "m3/s"}, {"cms", "m3/s"},
+      {"立方米", "m3"}, {"毫米", "mm"},     {"米", "m"},
+      {"秒", "s"},      {"每", "/"},        {"亿", "1e8"},
+      {"万", "1e4"},    {"108m3", "1e8m3"}, {"104m3", "1e4m3"},
+      {"kgm-2", "mm"},  {"kg/m2", "mm"},    {"10⁸", "1e8"},
+      {"10⁴", "1e4"},   {"×", ""},          {"100million", "1e8"},
+      {"masl", "m"},    {"兆瓦", "mw"}};
   std::string plain = lower_case(unit);
   for (const auto& [from, to] : spellings) {
     for (auto at = plain.find(from); at != std::string::npos; at = plain.find(from)) {
@@ -46,6 +53,7 @@ Value::Value(std::string_view json, const FieldSpec& field, std::string place)
     while (member[end] != '"') end += member[end] == '\\' ? 2 : 1;
     members_.push_back({member.substr(1, end - 1), member.substr(end + 2)});
   }
+  if (find("$file")) take_columns();
   if (members_.size() != 2 || !find("unit") || !find("value")) return;
   check_unit();
   json_ = *find("value");
@@ -53,11 +61,41 @@ Value::Value(std::string_view json, const FieldSpec& field, std::string place)
   if (!is_number()) refuse_kind("a number");
 }
 
+void Value::take_columns() {
+  is_file_ = true;
+  std::erase_if(members_, [](const Member& member) { return member.name == "$file"; });
+  const Fields& known = field_->members;
+  for (Member& member : members_) {
+    // An ending such as that of level_m has become the column's unit.
+    const bool has_unit = member.json.starts_with(R"({"unit":)");
+    const std::string stem = lower_case(member.name.substr(0, member.name.rfind('_')));
+    for (const FieldSpec& field : known) {
+      const std::string name = lower_case(field.name);
+      if (name == lower_case(member.name) || (has_unit && name == stem)) member.name = field.name;
+    }
+  }
+  std::vector<Member> taken;
+  for (const FieldSpec& field : known) {
+    const auto count = std::ranges::count(members_, field.name, &Member::name);
+    if (count > 1) refuse(fmt::format("several columns could be {}", field.name), columns_remedy);
+    if (count == 1) taken.push_back({field.name, *find(field.name)});
+  }
+  if (!known.empty() && taken.size() == known.size()) members_ = std::move(taken);
+}
+
+std::optional<double> Value::rate_hours() const {
+  if (field_->unit != depth_unit || !has("time") || !has("unit") || has("sums_times"))
+    return std::nullopt;
+  const std::string unit = plain_unit(note("unit").text());
+  if (unit == "mm/d") return 24;
+  return unit == "mm/h" ? std::optional(1.0) : std::nullopt;
+}
+
 void Value::check_unit() const {
   const std::string_view wanted = field_->unit;
   if (!has("unit") || wanted.empty() || wanted == any_unit) return;
   const std::string given = note("unit").text();
-  if (is_same_unit(given, wanted)) return;
+  if (is_same_unit(given, wanted) || rate_hours()) return;
   refuse(fmt::format("its unit is {}, and must be {}", in_quotes(given), wanted),
          "Check which element or column it names. Units are not converted.");
 }
@@ -67,6 +105,11 @@ void Value::check_names(const Fields& known) const {
     if (std::ranges::count(known, member.name, &FieldSpec::name) > 0) continue;
     std::vector<std::string> names;
     for (const FieldSpec& field : known) names.emplace_back(field.name);
+    if (is_file_) {
+      refuse(fmt::format("its file's column {} is none of {}", in_quotes(member.name),
+                         fmt::join(names, ", ")),
+             columns_remedy);
+    }
     refuse(fmt::format("there is no field {}", in_quotes(member.name)),
            suggest(member.name, names));
   }
@@ -134,6 +177,7 @@ std::vector<Value> Value::items() const {
 bool Value::is_number() const { return json_[0] == '-' || is_digit(json_[0]); }
 
 double Value::number() const {
+  if (has("values")) return numbers_for(1)[0];
   double value = 0;
   if (std::from_chars(json_.begin(), json_.end(), value).ec != std::errc()) refuse_kind("a number");
   return value;
@@ -184,7 +228,11 @@ std::vector<double> Value::numbers(std::optional<double> if_null) const {
   if (is_object()) {
     static const Fields parts{{"values", "", "the list of numbers"},
                               {.name = "unit", .fallback = optional},
-                              {.name = "time", .fallback = optional}};
+                              {.name = "time", .fallback = optional},
+                              {.name = "starts", .fallback = optional},
+                              {.name = "covers_h", .fallback = optional},
+                              {.name = "sums_times", .fallback = optional},
+                              {.name = "sums_stations", .fallback = optional}};
     check_names(parts);
     list = note("values").json();
     check_unit();

@@ -17,6 +17,8 @@ inline constexpr std::string_view required;
 inline constexpr std::string_view optional = "null";
 /// The unit of series that may be in any, so long as it is the same for all on their Timeline.
 inline constexpr std::string_view any_unit = "any";
+/// The unit of series that are totals over each step.
+inline constexpr std::string_view depth_unit = "mm";
 
 struct FieldSpec {
   std::string_view name;
@@ -34,7 +36,8 @@ using Fields = std::vector<FieldSpec>;
 class Value {
  public:
   /// `json` is valid and has no white space. `{"unit": ..., "value": 1}` is taken for its number,
-  /// if the unit is the field's.
+  /// if the unit is the field's. An object with the member `$file` holds that file's columns, as it
+  /// names them: if each declared member is among them, in any case, the rest are passed over.
   Value(std::string_view json, const FieldSpec& field, std::string place = {});
 
   /// Refuses an unknown or absent field, at any depth.
@@ -55,6 +58,7 @@ class Value {
   bool is_list() const { return json_.starts_with('['); }
   bool is_object() const { return json_.starts_with('{'); }
 
+  /// A series of one value will do, so that a query can give it.
   double number() const;
   double number_or(double if_null) const { return is_null() ? if_null : number(); }
   /// Both bounds are allowed.
@@ -73,8 +77,10 @@ class Value {
   std::vector<double> numbers(std::optional<double> if_null = {}) const;
   /// The same, but exactly `size` of them; one number, or a null with `if_null`, stands for all.
   std::vector<double> numbers_for(std::size_t size, std::optional<double> if_null = {}) const;
-  /// The `unit` or `time` of such an object; null if there is none.
+  /// The `unit`, `time` or other note of such an object; null if there is none.
   Value note(std::string_view name) const;
+  /// 24 for a series of depths in mm/d, and 1 for mm/h: the only step at which it is in mm.
+  std::optional<double> rate_hours() const;
 
   const FieldSpec& field() const { return *field_; }
   const std::string& place() const { return place_; }
@@ -93,6 +99,7 @@ class Value {
 
   std::optional<std::string_view> find(std::string_view name) const;
   std::string place_of(std::string_view member) const;
+  void take_columns();
   void check_unit() const;
   void check_names(const Fields& known) const;
   [[noreturn]] void refuse_kind(std::string_view wanted) const;
@@ -101,6 +108,7 @@ class Value {
   const FieldSpec* field_;
   std::string place_;
   std::vector<Member> members_;
+  bool is_file_ = false;
 };
 
 /// Whether two spellings mean one unit, as "m3/s" and "m³ s-1" do.
