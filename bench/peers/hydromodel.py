@@ -50,7 +50,7 @@ class Hydromodel:
         flow = np.array(observed)[:, None, None]
         loss = {"type": "time_series", "obj_func": "RMSE"}
         setup = self.setup(self.weather[: len(flow)], flow, warm_up, MODEL, loss=loss)
-        errors = []
+        errors: list[float] = []
         objective = setup.objectivefunction
 
         def note_error(simulation: object, evaluation: object, params: object = None) -> float:

@@ -1,4 +1,4 @@
-"""Watched folders, and pulls from PostgreSQL beside pandas.read_sql."""
+"""Watched folders, and pulls from PostgreSQL beside pandas.read_sql and Parquet."""
 
 import statistics
 import subprocess
@@ -23,10 +23,12 @@ RULE = f'[[rule]]\nmatch = "*.csv"\nload = {{ dataset = "{DATASET}", tz = "UTC" 
 SQL = "select * from st_rsvr_r"
 # It prints the count of rows, and the seconds that it took once pandas had been imported.
 READ_SQL = f"""
-import sys, time, warnings, pandas, psycopg
+import sys, time, warnings, pathlib, pandas, psycopg, pyarrow.parquet
+from bench.peers.parquet import keep
 warnings.simplefilter("ignore")
 start = time.perf_counter()
 frame = pandas.read_sql("{SQL}", psycopg.connect(sys.argv[1]))
+keep(frame, pathlib.Path(sys.argv[2]))
 print(len(frame), time.perf_counter() - start)
 """
 
@@ -113,18 +115,19 @@ def pull(settings: Settings) -> Iterator[Result]:
         ours = partial(store.run, "pull", DATASET)
         windowed = partial(ours, "--cursor", "tm", "--recheck", "1d")
         times: dict[str, list[float]] = {"first": [], "again": [], "windowed": [], "pandas": []}
+        script = [sys.executable, "-c", READ_SQL, database.url, f"{settings.scratch}/rows.parquet"]
         for _ in range(settings.rounds):
             times["first"].append(seconds(Contender(ours, afresh)))
             times["again"].append(seconds(Contender(ours)))
             times["windowed"].append(seconds(Contender(windowed, windowed)))
-            theirs = subprocess.check_output([sys.executable, "-c", READ_SQL, database.url]).split()
+            theirs = subprocess.check_output(script).split()
             times["pandas"].append(float(theirs[1]))
             check_rows("pull", store, "rz", int(theirs[0]))
         afresh()
         peak = store.peak_heap("pull", DATASET)
     median = {name: statistics.median(taken) for name, taken in times.items()}
-    peers = {"pandas.read_sql, which stores nothing,": median["pandas"]}
-    yield Result(f"pull {rows:,} rows", median["first"], duration, peers, goal=2)
+    peers = {"a running pandas, with read_sql, Parquet and fsync,": median["pandas"]}
+    yield Result(f"pull {rows:,} rows: read and store", median["first"], duration, peers, goal=2)
     yield Result("pull again, comparing every row", median["again"], duration, peers)
     yield Result("pull again, by a cursor", median["windowed"], duration, peers)
     yield Result("peak heap: pull", peak, megabytes, goal=HEAP_GOAL)

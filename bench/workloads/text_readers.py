@@ -1,24 +1,23 @@
-"""Each text reader beside pandas, which only parses; hymet also stores what it reads, durably."""
+"""Each text reader beside pandas: reading alone, and reading and storing durably."""
 
 import io
 import json
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import pandas as pd  # type: ignore[import-untyped, unused-ignore]
+import pandas as pd
 
 from bench.answers import WrongAnswerError
 from bench.data import texts
 from bench.data.cache import cached
 from bench.data.weather import START, Grid
+from bench.loading import Loading
+from bench.peers.parquet import keep
 from bench.report import Result
 from bench.settings import Settings
-from bench.store import DATASET, Store
-from bench.timing import Contender, race
 
 WORKLOADS = ["text-readers", "small-files"]
 SMALL_ROWS = 1000
@@ -46,7 +45,8 @@ def read_cma(path: Path) -> pd.DataFrame:
 
 
 def read_json(path: Path, *, lines: bool = False) -> pd.DataFrame:
-    return pd.read_json(path, lines=lines, dtype={"station": str}, convert_dates=["time"])
+    frame = pd.read_json(path, lines=lines, dtype=False)
+    return frame.assign(time=pd.to_datetime(frame["time"]))
 
 
 def read_nested_json(path: Path) -> pd.DataFrame:
@@ -124,9 +124,9 @@ FORMATS = {
 }
 
 
-def check(what: str, store: Store, theirs: pd.DataFrame) -> None:
+def check(loading: Loading, theirs: pd.DataFrame) -> None:
     """Every file is in order of station and time, as a query's answer is."""
-    answer = store.run("query", DATASET, "--elements", ",".join(COMPARED))
+    answer = loading.answer("--elements", ",".join(COMPARED))
     ours = pd.read_csv(io.BytesIO(answer), parse_dates=["time"])
     ours["time"] = ours["time"].dt.tz_localize(None)
     columns = ["time", *COMPARED]
@@ -135,25 +135,13 @@ def check(what: str, store: Store, theirs: pd.DataFrame) -> None:
             ours[columns], theirs[columns], check_dtype=False, check_column_type=False, atol=1e-9
         )
     except AssertionError as error:
-        raise WrongAnswerError(f"{what}: {error}") from None
+        raise WrongAnswerError(f"{loading.what}: {error}") from None
 
 
-def compare(
-    settings: Settings,
-    what: str,
-    paths: list[Path],
-    read: Callable[[], pd.DataFrame],
-    timed: Callable[[], object] | None = None,
-) -> Result:
-    store = settings.store("texts")
-    ours = Contender(partial(store.run, "load", DATASET, *paths, "--tz", "UTC"), store.clear)
-    ours.prepare()
-    ours.run()
-    check(what, store, read())
-    medians = race(
-        {"hymet": ours, "pandas": Contender(timed or read)}, settings.rounds, settings.seconds
-    )
-    return Result.of_race(what, medians, goal=2)
+def compare(loading: Loading, read: Callable[[], pd.DataFrame]) -> Iterator[Result]:
+    check(loading, read())
+    yield loading.reading("a running pandas", read)
+    yield loading.storing("a running pandas", read)
 
 
 def generated(settings: Settings, name: str, grid: Grid) -> Path:
@@ -167,25 +155,22 @@ def generated(settings: Settings, name: str, grid: Grid) -> Path:
     return cached(settings.cache, key, generate) / file_name
 
 
-def one_file(settings: Settings, name: str, rows: int, *, as_script: bool) -> Result:
-    form = FORMATS[name]
-    grid = form.grid(rows)
-    path = generated(settings, name, grid)
-    what = f"{name}, {grid.stations * grid.hours:,} rows; pandas "
-    what += "as a script" if as_script else "already running"
-    script = partial(subprocess.check_call, [sys.executable, "-m", __name__, name, path])
-    return compare(settings, what, [path], partial(form.read, path), script if as_script else None)
+def one_file(settings: Settings, name: str, rows: int) -> Loading:
+    grid = FORMATS[name].grid(rows)
+    what = f"{name}, {grid.stations * grid.hours:,} rows"
+    return Loading(settings, what, [generated(settings, name, grid)])
 
 
 def readers(settings: Settings) -> Iterator[Result]:
-    """hymet is always a whole process that makes a new store, which is most of a small load."""
-    yield one_file(settings, "CSV", SMALL_ROWS, as_script=False)
-    for name in FORMATS:
-        yield one_file(settings, name, SMALL_ROWS, as_script=True)
-        yield one_file(settings, name, 5 * settings.files, as_script=False)
+    for name, form in FORMATS.items():
+        small = one_file(settings, name, SMALL_ROWS)
+        check(small, form.read(small.paths[0]))
+        yield small.storing_by_script(__name__, name)
+        large = one_file(settings, name, 5 * settings.files)
+        yield from compare(large, partial(form.read, large.paths[0]))
 
 
-def small_files(settings: Settings) -> Result:
+def small_files(settings: Settings) -> Iterator[Result]:
     count = max(settings.files // 10, 1)
     grid = Grid(stations=count, hours=ROWS_IN_A_SMALL_FILE)
 
@@ -200,15 +185,15 @@ def small_files(settings: Settings) -> Result:
         frame = pd.concat(frames, ignore_index=True)
         return frame.assign(time=pd.to_datetime(frame["time"]))
 
-    return compare(settings, f"{count:,} CSV files in one command", paths, read)
+    return compare(Loading(settings, f"{count:,} CSV files in one command", paths), read)
 
 
 def run(settings: Settings) -> Iterator[Result]:
     if "text-readers" in settings.workloads:
         yield from readers(settings)
     if "small-files" in settings.workloads:
-        yield small_files(settings)
+        yield from small_files(settings)
 
 
 if __name__ == "__main__":
-    FORMATS[sys.argv[1]].read(Path(sys.argv[2]))
+    keep(FORMATS[sys.argv[1]].read(Path(sys.argv[2])), Path(sys.argv[3]))
