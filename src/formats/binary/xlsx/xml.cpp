@@ -4,7 +4,9 @@
 #include <fmt/core.h>
 
 #include <exception>
+#include <vector>
 
+#include "core/parallel.hpp"
 #include "core/shared_library.hpp"
 #include "core/text.hpp"
 #include "formats/binary/archive_reader.hpp"
@@ -34,10 +36,56 @@ std::string_view local_name(const char* name) {
   return {name, end};
 }
 
+/// What the parser found in one block, kept so that another thread can visit it. Each event is its
+/// kind and a text that ends with a zero byte, which XML cannot hold.
+class Events {
+ public:
+  /// The names and values of an element's attributes come before its start.
+  enum Kind : char { attribute, start, text, end };
+
+  void add(Kind kind, const char* name) {
+    bytes_ += kind;
+    do {
+      bytes_ += *name;
+    } while (*name++ != '\0');
+  }
+  void add_text(std::string_view piece) {
+    bytes_ += text;
+    bytes_ += piece;
+    bytes_ += '\0';
+  }
+
+  /// Hands the events over, and forgets them.
+  void deliver(XmlVisitor& visitor) {
+    std::vector<const char*> pairs;
+    for (std::size_t at = 0; at < bytes_.size();) {
+      const char kind = bytes_[at];
+      const char* const whole = &bytes_[at + 1];
+      const std::string_view piece(whole);
+      at += piece.size() + 2;
+      if (kind == attribute) {
+        pairs.push_back(whole);
+      } else if (kind == start) {
+        pairs.push_back(nullptr);
+        visitor.start(local_name(whole), Attributes(pairs.data()));
+        pairs.clear();
+      } else if (kind == text) {
+        visitor.text(piece);
+      } else {
+        visitor.end(local_name(whole));
+      }
+    }
+    bytes_.clear();
+  }
+
+ private:
+  std::string bytes_;
+};
+
 /// What the parser's callbacks share. An exception cannot pass through the library, so it waits.
 struct Parse {
   const Package& package;
-  XmlVisitor& visitor;
+  Events events;
   std::exception_ptr failure;
   std::uint64_t depth = 0;
   std::uint64_t tags = 0;
@@ -58,19 +106,22 @@ struct Parse {
       const std::uint64_t most = parse.package.limits.nesting;
       if (++parse.depth > most) throw_over_limit(parse.package.source.name(), "nesting", most);
       ++parse.tags;
-      parse.visitor.start(local_name(name), Attributes(attributes));
+      for (const char** part = attributes; *part != nullptr; ++part)
+        parse.events.add(Events::attribute, *part);
+      parse.events.add(Events::start, name);
     });
   }
 
   static void end(void* data, const char* name) {
     guard(data, [&](Parse& parse) {
       --parse.depth;
-      parse.visitor.end(local_name(name));
+      parse.events.add(Events::end, name);
     });
   }
 
   static void text(void* data, const char* bytes, int size) {
-    guard(data, [&](Parse& parse) { parse.visitor.text({bytes, static_cast<std::size_t>(size)}); });
+    guard(data,
+          [&](Parse& parse) { parse.events.add_text({bytes, static_cast<std::size_t>(size)}); });
   }
 
   /// No spreadsheet writes one, and its entities could expand past the limits.
@@ -98,19 +149,16 @@ void Package::visit(std::string_view path, XmlVisitor& visitor) const {
   }
   const std::unique_ptr<XML_ParserStruct, void (*)(XML_Parser)> parser(
       api.XML_ParserCreate(nullptr), api.XML_ParserFree);
-  Parse parse{*this, visitor};
+  Parse parse{*this};
   api.XML_SetUserData(parser.get(), &parse);
   api.XML_SetElementHandler(parser.get(), Parse::start, Parse::end);
   api.XML_SetCharacterDataHandler(parser.get(), Parse::text);
   api.XML_SetStartDoctypeDeclHandler(parser.get(), Parse::doctype);
   std::uint64_t bytes_without_tag = 0;  // which the parser or the visitor has to hold
-  for (bool is_last = false; !is_last && !visitor.has_enough();) {
-    const std::string_view bytes = archive.read();
-    is_last = bytes.empty();
-    expansion.count(bytes.size());
+  const auto parse_block = [&](std::string_view bytes) {
     parse.tags = 0;
-    const XML_Status status =
-        api.XML_Parse(parser.get(), bytes.data(), static_cast<int>(bytes.size()), is_last ? 1 : 0);
+    const XML_Status status = api.XML_Parse(parser.get(), bytes.data(),
+                                            static_cast<int>(bytes.size()), bytes.empty() ? 1 : 0);
     bytes_without_tag = parse.tags == 0 ? bytes_without_tag + bytes.size() : 0;
     if (bytes_without_tag > limits.line_bytes)
       throw_over_limit(source.name() + ": a cell", "line_bytes", limits.line_bytes);
@@ -120,7 +168,24 @@ void Package::visit(std::string_view path, XmlVisitor& visitor) const {
                    fmt::format("{} in {}", api.XML_ErrorString(api.XML_GetErrorCode(parser.get())),
                                in_quotes(path)));
     }
+  };
+
+  // The parser takes half of the time. While it has one block, another thread visits what it found
+  // in the one before, and unpacks the next.
+  std::string block(archive.read());
+  std::string next;
+  Events found;
+  for (bool is_last = false; !is_last && !visitor.has_enough(); block.swap(next)) {
+    is_last = block.empty();
+    expansion.count(block.size());
+    parallel_for(2, [&](std::size_t part) {
+      if (part == 1) return parse_block(block);
+      found.deliver(visitor);
+      if (!is_last) next = archive.read();
+    });
+    std::swap(found, parse.events);
   }
+  found.deliver(visitor);
 }
 
 }  // namespace hymet::xlsx
