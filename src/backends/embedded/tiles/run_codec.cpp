@@ -157,19 +157,34 @@ std::string build_dictionary(const RunCells& run, Words payloads) {
   std::unordered_map<std::string_view, std::int64_t> indexes;
   std::vector<std::int64_t> bounds{0};
   std::string entries;
+  auto last = indexes.end();
   for (std::size_t i = 0; i < payloads.size(); ++i) {
     if (!run.cells[i].is_pooled()) continue;
-    const auto [found, is_new] = indexes.try_emplace(run.texts.entry(run.cells[i]), indexes.size());
-    payloads[i] = found->second;
-    if (!is_new) continue;
-    entries += found->first;
-    bounds.push_back(std::ssize(entries));
+    const std::string_view entry = run.texts.entry(run.cells[i]);
+    if (last == indexes.end() || last->first != entry) {
+      last = indexes.try_emplace(entry, indexes.size()).first;
+      if (indexes.size() == bounds.size()) bounds.push_back(std::ssize(entries += entry));
+    }
+    payloads[i] = last->second;
   }
   std::string dictionary;
   put_varint(dictionary, bounds.size());
   put_packed(dictionary, bounds);
   put_sized(dictionary, entries);
   return dictionary;
+}
+
+/// The quick way for a run that repeats one unpooled cell, as nearly every run of one row does.
+std::optional<Summary> encode_constant(std::string& out, Cell cell, std::size_t rows) {
+  if (cell.is_absent()) return Summary();
+  const std::int64_t payload = cell.payload();
+  out += static_cast<char>(cell.tag());
+  put_fixed<std::uint8_t>(out, 0);   // no tag is unusual
+  put_sequence(out, {&payload, 1});  // a constant is stored alike at any length
+  if (!cell.is_plain_number()) return Summary();
+  if (std::abs(payload) > Summary::largest) return std::nullopt;
+  return Summary{static_cast<std::uint32_t>(rows), cell.scale(), payload, payload,
+                 payload * static_cast<std::int64_t>(rows)};
 }
 
 struct Dictionary {
@@ -241,6 +256,10 @@ void RowsReader::read_origins(std::size_t first, std::span<Origin> out, Revision
 }
 
 std::optional<Summary> encode_cells(std::string& out, const RunCells& run) {
+  const Cell first = run.cells.front();
+  if (!first.is_pooled() && run.origins.empty() &&
+      std::ranges::all_of(run.cells, [&](Cell cell) { return cell.word() == first.word(); }))
+    return encode_constant(out, first, run.cells.size());
   const TagSet present = take_census(run.cells).tags;
   if (present == tag_bit(Cell::absent)) return Summary();
   RunWords tag_room;

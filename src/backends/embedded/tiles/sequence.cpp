@@ -62,7 +62,7 @@ void put_listed(std::string& out, Encoding encoding, Values values, std::int64_t
 void put_sequence(std::string& out, Values values) {
   constexpr std::size_t header_bits = 24;
   constexpr std::size_t place_bits = 8;
-  const Extent extent = Extent::of(values);
+  const Extent extent = values.size() == 1 ? Extent{values[0], values[0]} : Extent::of(values);
   const std::size_t packed_bits = values.size() * extent.width();
   if (packed_bits > header_bits && values.size() > 1) {
     RunWords room;
