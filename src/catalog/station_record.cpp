@@ -73,16 +73,18 @@ bool Timeline::is_same(std::string_view a, std::string_view b) const {
 // The first row to confirm an undated value is kept. It gives the value a date, so that older rows
 // from another site, if they come later, do not seem to be the newest word.
 void Timeline::drop_repeats() {
-  std::vector<Entry> kept;
+  auto kept_end = entries_.begin();
   for (Entry& entry : entries_) {
     if (entry.observed && following_ == Following::not_at_all) continue;
-    if (entry.observed && !kept.empty() && is_same(kept.back().value, entry.value)) {
-      if (kept.back().from != Time::earliest()) continue;
-      entry.value = kept.back().value;
+    if (entry.observed && kept_end != entries_.begin()) {
+      if (const Entry& last = *std::prev(kept_end); is_same(last.value, entry.value)) {
+        if (last.from != Time::earliest()) continue;
+        entry.value = last.value;
+      }
     }
-    kept.push_back(std::move(entry));
+    std::swap(*kept_end++, entry);
   }
-  entries_ = std::move(kept);
+  entries_.erase(kept_end, entries_.end());
 }
 
 void Timeline::absorb(const Timeline& other) {

@@ -16,7 +16,7 @@ PARTS = ["\r\n", "\n", '"', '""', ",", '","', "\n#", "雨", "\r\nA,2024-01-01,1,
 
 @pytest.fixture(scope="module")
 def rows():
-    """About 14 MB as CSV, so three pieces, with most line ends inside quotes."""
+    """About 14 MB as CSV, so several pieces, with most line ends inside quotes."""
     draw = random.Random(7)
     return [
         [
@@ -72,6 +72,14 @@ def test_the_last_rows_can_change_how_the_first_are_read(hymet):
         ("2024-01-02", ""),
         ("2024-01-13", "1.5"),
     }
+
+
+def test_pieces_that_guess_differently_at_a_code_end_up_agreeing(hymet):
+    """The first 9999 is far from every value before it, and the second is in a rising count."""
+    values = [*[1] * 20_000, 9999, *[1] * 100_000, *range(9990, 10_010)]
+    body = "".join(f"A,{START + timedelta(hours=n)},{value}\n" for n, value in enumerate(values))
+    load(hymet, f"station,time,v\n{body}")
+    assert cells(hymet) == [str(value) for value in values]
 
 
 @pytest.mark.parametrize(("rule", "expected"), [("first", "0.5"), ("last", "139999.5")])

@@ -77,13 +77,18 @@ struct AddOffsets {
       bytes += records.at(row, clock).size() + records.at(row, zone).size() + longest_offset;
     texts.resize(bytes);
     char* free = texts.data();
+    std::string_view name;
+    std::string_view offset;
     for (std::size_t row = 0; row < records.size(); ++row) {
       std::string_view& time = records.fields[row * records.width + clock];
       if (time.find(':') == npos) continue;
-      const std::string_view name = records.at(row, zone);
+      if (records.at(row, zone) != name) {
+        name = records.at(row, zone);
+        offset = look_up(offsets, name).value_or(name);
+      }
       char* const start = free;
       free = std::ranges::copy(time, free).out;
-      free = std::ranges::copy(look_up(offsets, name).value_or(name), free).out;
+      free = std::ranges::copy(offset, free).out;
       time = {start, free};
     }
   }

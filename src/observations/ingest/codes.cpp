@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "observations/known_elements.hpp"
 
@@ -31,6 +32,9 @@ constexpr auto codes = std::to_array<CustomaryCode>({
 constexpr std::array<std::string_view, 3> cma_precipitation{"snow", "rain_and_snow",
                                                             "fog_dew_frost"};
 
+constexpr double first_daily_special = 30'000;
+constexpr double end_of_daily_specials = 33'000;
+
 /// A code is far outside the other values if it is this many times the nearest of them.
 constexpr double far_ratio = 5;
 
@@ -57,6 +61,18 @@ bool is_cma_precipitation(const Element& element) {
 }  // namespace
 
 std::span<const CustomaryCode> customary_codes() { return codes; }
+
+std::vector<std::pair<double, double>> special_ranges(const Element& element) {
+  std::vector<std::pair<double, double>> ranges{{first_cma_special, 1e6}};
+  if (is_cma_precipitation(element))
+    ranges.emplace_back(first_daily_special, end_of_daily_specials);
+  ranges.reserve(ranges.size() + codes.size());
+  for (const CustomaryCode& code : codes) {
+    const double reach = code_neighbourhood * std::abs(code.value);
+    ranges.emplace_back(code.value - reach, code.value + reach);
+  }
+  return ranges;
+}
 
 Verdict judge_code(const Element& element, const ElementFindings& findings, std::size_t code) {
   const auto& [value, spelling, tag] = codes.at(code);
@@ -121,7 +137,8 @@ std::optional<Cell> cma_special(const Element& element, Cell number, double valu
   const auto above = [&](int base) {
     return (Decimal(number.payload(), number.scale()) - Decimal(base, 0)).to_string();
   };
-  if (value >= 30'000 && value < 33'000 && is_cma_precipitation(element)) {
+  if (value >= first_daily_special && value < end_of_daily_specials &&
+      is_cma_precipitation(element)) {
     const int thousands = static_cast<int>(value) / 1000;
     return texts.add_noted({above(thousands * 1000), cma_precipitation.at(thousands - 30)});
   }

@@ -3,6 +3,8 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "observations/dataset.hpp"
 #include "observations/ingest/findings.hpp"
@@ -24,6 +26,9 @@ inline constexpr double code_neighbourhood = 0.05;
 
 /// From here up to a million, CMA's values carry a meaning, and sometimes an amount.
 inline constexpr double first_cma_special = 997'000;
+
+/// Closed ranges that hold every code, its neighbours, and all that cma_special() reads.
+std::vector<std::pair<double, double>> special_ranges(const Element& element);
 
 struct Verdict {
   Cell state;  ///< Absent where the code is an ordinary number.

@@ -52,7 +52,11 @@ bool is_bound(std::string_view text) {
 
 ElementReader::ElementReader(const Layout& layout, const ElementColumn& column,
                              const ElementFindings& plan, char mark, const Limits& limits)
-    : layout_(layout), column_(column), plan_(plan), limits_(limits) {
+    : layout_(layout),
+      column_(column),
+      plan_(plan),
+      limits_(limits),
+      special_ranges_(special_ranges(column.element)) {
   const Element& element = column.element;
   findings.read_as_text = element.type == ValueType::undecided ? looks_like_text(element, plan)
                                                                : element.type == ValueType::text;
@@ -61,7 +65,9 @@ ElementReader::ElementReader(const Layout& layout, const ElementColumn& column,
     if (const auto number = Decimal::parse(rule.where.value)) {
       TextPool unused;
       const Cell cell = unused.add_number(*number);
-      if (cell.is_plain_number()) number_rules_.emplace_back(approximate(cell), rule.state);
+      if (!cell.is_plain_number()) continue;
+      number_rules_.emplace_back(approximate(cell), rule.state);
+      special_ranges_.emplace_back(approximate(cell), approximate(cell));
     }
   }
 }
@@ -69,9 +75,7 @@ ElementReader::ElementReader(const Layout& layout, const ElementColumn& column,
 void ElementReader::read(const Records& records, Cell* out, TextPool& texts) {
   const std::span cells(out, records.size());
   if (findings.read_as_text) {
-    for (std::size_t row = 0; row < cells.size(); ++row) {
-      cells[row] = read_text({records.at(row, column_.column), records.lines[row]}, texts);
-    }
+    read_texts(records, out, texts);
   } else {
     read_numbers(records, out, texts);
     if (column_.scale) {
@@ -94,6 +98,8 @@ void ElementReader::read_numbers(const Records& records, Cell* out, TextPool& te
   const std::string_view* field = records.fields.data() + column_.column;
   std::uint64_t numbers = 0;
   std::uint64_t with_mark = 0;
+  double lowest = findings.lowest;
+  double highest = findings.highest;
   for (std::size_t row = 0; row < rows; ++row, field += width) {
     Cell cell = read_short_number(*field, mark);
     if (cell.is_absent()) [[unlikely]] {
@@ -109,46 +115,64 @@ void ElementReader::read_numbers(const Records& records, Cell* out, TextPool& te
     }
     ++numbers;
     with_mark += shows_mark(cell) ? 1 : 0;
-    if (const double value = approximate(cell); value < safe_from_ || value > safe_to_)
+    if (const double value = approximate(cell); value <= safe_from_ || value >= safe_to_)
         [[unlikely]] {
       cell = screen(cell, {*field, records.lines[row]}, texts);
+    } else {
+      lowest = std::min(lowest, value);
+      highest = std::max(highest, value);
     }
     out[row] = cell;
   }
+  findings.lowest = std::min(findings.lowest, lowest);
+  findings.highest = std::max(findings.highest, highest);
   findings.numbers += numbers;
   findings.measures += with_mark;
   (mark == '.' ? marks.points : marks.commas) += with_mark;
 }
 
-Cell ElementReader::read_text(Field field, TextPool& texts) {
-  if (field.text.empty()) return is_null(field.text) ? Cell(Cell::missing) : Cell();
+/// Names and flags seldom change from one row to the next, so a repeat shares the cell before it.
+void ElementReader::read_texts(const Records& records, Cell* out, TextPool& texts) {
+  std::string_view last;
+  Text text;
+  for (std::size_t row = 0; row < records.size(); ++row) {
+    const std::string_view field = records.at(row, column_.column);
+    if (field.empty() || field != last) text = read_text({field, records.lines[row]}, texts);
+    last = field;
+    count(text.sign);
+    out[row] = text.cell;
+  }
+}
+
+ElementReader::Text ElementReader::read_text(Field field, TextPool& texts) {
+  if (field.text.empty()) return {is_null(field.text) ? Cell(Cell::missing) : Cell()};
   check_length(field);
   if (!column_.rules.empty()) {
     const ValueRule* rule = rule_for(plain_spelling(field.text).value_or(std::string(field.text)));
-    if (rule != nullptr && !rule->state.is_absent()) {
-      if (is_number(field.text)) count_word(trimmed(field.text));
-      return rule->state;
-    }
+    if (rule != nullptr && !rule->state.is_absent())
+      return {rule->state, is_number(field.text) ? sign_of(trimmed(field.text)) : Sign::none};
   }
-  if (column_.element.type == ValueType::undecided) count_word(trimmed(field.text));
-  return texts.add_text(field.text);
+  // An undecided element may turn out not to be text.
+  const bool is_undecided = column_.element.type == ValueType::undecided;
+  return {texts.add_text(field.text), is_undecided ? sign_of(trimmed(field.text)) : Sign::none};
 }
 
-/// Counts a field of a text element as read_unusual() would, in case the element is not text.
-void ElementReader::count_word(std::string_view text) {
-  if (text.empty() || (is_missing_word(text) && rule_for(text) == nullptr)) return;
-  if (is_number(text) || is_number(without_flag(text))) {
-    ++findings.numbers;
-    findings.measures += has_fraction(text) ? 1 : 0;
-  } else if (is_bound(text)) {
-    ++findings.numbers;
-    ++findings.measures;
-  } else {
-    constexpr std::size_t longest_state = 12;
-    const bool is_state = text.size() <= longest_state && rule_for(text) == nullptr &&
-                          state_for_word(column_.element, text);
-    ++(is_state ? findings.state_words : findings.words);
-  }
+ElementReader::Sign ElementReader::sign_of(std::string_view text) const {
+  if (text.empty() || (is_missing_word(text) && rule_for(text) == nullptr)) return Sign::none;
+  if (is_number(text) || is_number(without_flag(text)))
+    return has_fraction(text) ? Sign::measure : Sign::number;
+  if (is_bound(text)) return Sign::measure;
+  constexpr std::size_t longest_state = 12;
+  const bool is_state = text.size() <= longest_state && rule_for(text) == nullptr &&
+                        state_for_word(column_.element, text);
+  return is_state ? Sign::state_word : Sign::word;
+}
+
+void ElementReader::count(Sign sign) {
+  findings.numbers += sign == Sign::number || sign == Sign::measure ? 1 : 0;
+  findings.measures += sign == Sign::measure ? 1 : 0;
+  findings.state_words += sign == Sign::state_word ? 1 : 0;
+  findings.words += sign == Sign::word ? 1 : 0;
 }
 
 Cell ElementReader::read_unusual(Field field, TextPool& texts) {
@@ -157,7 +181,7 @@ Cell ElementReader::read_unusual(Field field, TextPool& texts) {
   if (text.empty()) return {};
   const ValueRule* rule = rule_for(text);
   if (rule != nullptr && !rule->state.is_absent()) return rule->state;
-  count_word(text);
+  count(sign_of(text));
   if (const auto number = read_spelled(field, texts)) return *number;
   if (rule == nullptr) {
     if (is_missing_word(text)) return Cell(Cell::missing);
@@ -219,22 +243,26 @@ Cell ElementReader::screen(Cell number, Field field, TextPool& texts) {
 
 Cell ElementReader::read_code(std::size_t code, Cell number, Field field) {
   CodeFindings& found = findings.codes[code];
-  if (!found.seen) found.read_as = judge_code(column_.element, plan_, code).state;
+  if (!found.seen) {
+    // Where the plan has not met the code, the values read since make for a better guess.
+    ElementFindings known = plan_;
+    if (!known.codes[code].seen) known += findings;
+    found.read_as = judge_code(column_.element, known, code).state;
+  }
   found.seen.add(layout_.input, field.line, field.text);
   return found.read_as.is_absent() ? number : found.read_as;
 }
 
-/// Widens the safe range to an ordinary value, or moves it there if a special one lies between.
+/// Makes the safe range the gap between special ones in which an ordinary value lies.
 void ElementReader::trust(double value) {
-  const double from = std::min(safe_from_, value);
-  const double to = std::max(safe_to_, value);
-  const auto is_inside = [&](double special) { return from <= special && special <= to; };
-  const bool widens =
-      safe_from_ <= safe_to_ &&
-      std::ranges::none_of(customary_codes(), is_inside, &CustomaryCode::value) &&
-      std::ranges::none_of(number_rules_, is_inside, [](auto& rule) { return rule.first; });
-  safe_from_ = widens ? from : value;
-  safe_to_ = widens ? to : value;
+  double above = -std::numeric_limits<double>::infinity();
+  double below = std::numeric_limits<double>::infinity();
+  for (const auto& [from, to] : special_ranges_) {
+    if (from <= value) above = std::max(above, to);
+    if (to >= value) below = std::min(below, from);
+  }
+  safe_from_ = above;
+  safe_to_ = below;
 }
 
 Cell ElementReader::with_state(Cell cell, Field field, TextPool& texts) {

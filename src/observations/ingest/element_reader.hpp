@@ -28,14 +28,23 @@ class ElementReader {
     std::uint64_t line;
   };
 
+  /// What a field says of its element's type.
+  enum class Sign : std::uint8_t { none, number, measure, state_word, word };
+  struct Text {
+    Cell cell;
+    Sign sign = Sign::none;
+  };
+
   void read_numbers(const Records& records, Cell* out, TextPool& texts);
-  Cell read_text(Field field, TextPool& texts);
+  void read_texts(const Records& records, Cell* out, TextPool& texts);
+  Text read_text(Field field, TextPool& texts);
   Cell read_unusual(Field field, TextPool& texts);
   std::optional<Cell> read_spelled(Field field, TextPool& texts);
   Cell screen(Cell number, Field field, TextPool& texts);
   Cell read_code(std::size_t code, Cell number, Field field);
   void trust(double value);
-  void count_word(std::string_view text);
+  Sign sign_of(std::string_view text) const;
+  void count(Sign sign);
   Cell with_state(Cell cell, Field field, TextPool& texts);
   Cell scaled(Cell cell, TextPool& texts) const;
   const ValueRule* rule_for(std::string_view value) const;
@@ -45,9 +54,10 @@ class ElementReader {
   const ElementColumn& column_;
   const ElementFindings& plan_;
   const Limits& limits_;
-  /// Numbers in this range are ordinary: others like them have been seen, and no code is near.
+  /// Numbers strictly between these are ordinary: none of the special ranges holds one.
   double safe_from_ = 1;
   double safe_to_ = 0;
+  std::vector<std::pair<double, double>> special_ranges_;
   std::vector<std::pair<double, Cell>> number_rules_;
 };
 

@@ -3,6 +3,13 @@
 #include <algorithm>
 
 namespace hymet {
+namespace {
+
+/// What a code was read as if pieces guessed differently. No verdict is this, so the pass is
+/// redone.
+constexpr Cell mixed_readings(Cell::withdrawn);
+
+}  // namespace
 
 ElementFindings& ElementFindings::operator+=(const ElementFindings& other) {
   numbers += other.numbers;
@@ -13,7 +20,10 @@ ElementFindings& ElementFindings::operator+=(const ElementFindings& other) {
   highest = std::max(highest, other.highest);
   for (const auto& [code, theirs] : other.codes) {
     CodeFindings& ours = codes[code];
-    if (theirs.seen) ours.read_as = theirs.read_as;
+    if (theirs.seen) {
+      const bool agree = !ours.seen || ours.read_as.word() == theirs.read_as.word();
+      ours.read_as = agree ? theirs.read_as : mixed_readings;
+    }
     ours.seen += theirs.seen;
     ours.neighbours += theirs.neighbours;
   }

@@ -123,8 +123,10 @@ class Decider {
   void check_stations() const {
     const std::size_t stored = job_.base ? job_.base->stations->size() : 0;
     std::vector<std::pair<Example, std::string>> added;
+    const bool may_have_twins = stored != 0 || job_.inputs.size() > 1;
     for (const auto& [number, met] : reading_.findings.numeric_ids) {
-      if (number >= stored) added.emplace_back(met.first, reading_.load->station_id(number));
+      if (number >= stored && (may_have_twins || has_exponent(met.first.text)))
+        added.emplace_back(met.first, reading_.load->station_id(number));
     }
     if (added.empty()) return;
     std::ranges::sort(added);

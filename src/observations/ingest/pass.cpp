@@ -15,11 +15,18 @@
 namespace hymet {
 namespace {
 
-constexpr std::size_t piece_bytes = 6U << 20;
 constexpr std::size_t most_batch_rows = 100'000;
 constexpr std::size_t most_batch_cells = 2U << 20;
 constexpr std::size_t most_examples = 10;
 constexpr std::size_t step_sample_rows = 50'000;
+constexpr std::size_t step_sample_bytes = 3U << 20;
+
+/// Pieces are small enough for every thread to have several, so that all finish together.
+std::size_t piece_bytes(std::uint64_t of_job) {
+  constexpr std::uint64_t pieces_for_a_thread = 8;
+  return std::clamp<std::uint64_t>(of_job / (pieces_for_a_thread * worker_count()), 1U << 20,
+                                   6U << 20);
+}
 
 /// Threads take pieces in turn, which is the only part of the work that is done in order.
 class Pass {
@@ -87,7 +94,8 @@ class Pass {
     task.number = next_task_++;
     task.bytes_before = bytes_taken_;
     while (!failure_ && !(is_sample_ && bytes_taken_ >= sample_bytes / 2)) {
-      if (reader_) task.piece = reader_->next_piece(is_sample_ ? sample_bytes : piece_bytes);
+      if (reader_)
+        task.piece = reader_->next_piece(is_sample_ ? sample_bytes : piece_bytes(job_.bytes));
       if (task.piece) {
         task.layout = layout_;
         task.done = {};
@@ -174,7 +182,7 @@ class Pass {
       {
         const std::scoped_lock lock(results_mutex_);
         reading_.rows += batch.size();
-        if (task.bytes_before < piece_bytes / 2) sample_times(batch);
+        if (task.bytes_before < step_sample_bytes) sample_times(batch);
         if (!rows.repeated.empty()) repeated_hours_.hold(batch, rows.repeated);
       }
       deliver(batch);

@@ -148,7 +148,9 @@ std::optional<StationNumber> RowReader::read_station(std::string_view name, std:
   const bool has_controls = std::ranges::any_of(name, [](unsigned char c) { return c < ' '; });
   if (!is_column_name && !is_missing_word(trimmed(name)) && !has_controls && is_utf8(name)) {
     const StationNumber number = stations_.add(name);
-    if (plain_spelling(trimmed(name))) numeric_ids_[number].add(layout_.input, line, trimmed(name));
+    if (plain_spelling(trimmed(name)))
+      numeric_ids_.emplace_back(number, Occurrences())
+          .second.add(layout_.input, line, trimmed(name));
     return number;
   }
   problem_ = {line,

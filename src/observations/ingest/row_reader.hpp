@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory_resource>
 #include <unordered_map>
 #include <vector>
 
@@ -30,8 +31,9 @@ class StationCache {
   StationNumber follow(Entry& entry);
 
   const StationColumns& stations_;
-  std::deque<Entry> entries_;
-  std::unordered_map<std::string_view, Entry*> by_name_;
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::deque<Entry> entries_{&memory_};
+  std::pmr::unordered_map<std::string_view, Entry*> by_name_{&memory_};
   Entry* last_ = nullptr;
 };
 
@@ -65,7 +67,7 @@ class RowReader {
   TimeReader times_;
   std::vector<ElementFindings> keys_;
   std::vector<ElementReader> elements_;
-  std::map<StationNumber, Occurrences> numeric_ids_;
+  std::vector<std::pair<StationNumber, Occurrences>> numeric_ids_;
   BadRow problem_;
 };
 

@@ -17,6 +17,7 @@ constexpr std::size_t max_sightings = 16 * Timeline::max_observed_changes;
 template <class Item, class TimeOf, class IsSame>
 void thin(std::vector<Item>& items, const Station* station, TimeOf time_of, IsSame is_same) {
   if (!std::ranges::is_sorted(items, {}, time_of)) std::ranges::stable_sort(items, {}, time_of);
+  if (items.size() <= 2) return;
   const auto continues = [&](std::size_t i) {
     return i > 0 && i < items.size() && is_same(items[i - 1], items[i]) &&
            (station == nullptr ||
@@ -52,8 +53,8 @@ struct TellingRows {
   std::uint32_t earliest;
   std::uint32_t latest;
   bool varies = false;
-  const Station* known = nullptr;  ///< Set if it has had more than one period.
-  std::vector<std::uint32_t> rows;
+  const Station* known = nullptr;   ///< Set if it has had more than one period.
+  std::vector<std::uint32_t> rows;  ///< Only if it varies.
 };
 
 /// Offers the cells of the first column from a time on, until one is taken.
@@ -229,19 +230,21 @@ void StationColumns::gather(const Batch& rows, const Recognised& recognised,
     }
   }
   for (TellingRows& telling : stations) {
-    if (telling.varies) {
-      thin(telling.rows, telling.known, time_of, is_same);
-    } else {
-      telling.rows = {telling.earliest, telling.latest};
-    }
+    if (telling.varies) thin(telling.rows, telling.known, time_of, is_same);
   }
 
   lock.lock();
   for (const TellingRows& telling : stations) {
-    Track& track = tracks_[static_cast<std::size_t>(recognised.attribute)][telling.station];
-    for (const std::uint32_t row : telling.rows) {
+    Track& track = tracks_[telling.station][static_cast<std::size_t>(recognised.attribute)];
+    const auto sight = [&](std::uint32_t row) {
       std::string value = recognised.value(cells[row], rows.texts);
       if (!value.empty()) track.sightings.push_back({time_of(row), std::move(value)});
+    };
+    if (telling.varies) {
+      std::ranges::for_each(telling.rows, sight);
+    } else {
+      sight(telling.earliest);
+      if (telling.latest != telling.earliest) sight(telling.latest);
     }
     if (track.sightings.size() > (2 * track.thinned_size) + 10) {
       thin(track.sightings, telling.known);
@@ -284,24 +287,30 @@ void StationColumns::add_next_stored_rows(const Table& table, const Recognised& 
 }
 
 void StationColumns::finish(const Table& table) {
-  using Seen = std::pair<Attribute, std::vector<Sighting>>;
-  std::map<std::string, std::vector<Seen>> by_station;
-  for (const Recognised& recognised : recognised_) {
-    for (auto& [number, track] : tracks_[static_cast<std::size_t>(recognised.attribute)]) {
-      if (track.sightings.empty()) continue;
-      thin(track.sightings, changed_station(number));
-      add_next_stored_rows(table, recognised, number, track.sightings);
-      by_station[load_.station_id(number)].emplace_back(recognised.attribute,
-                                                        std::move(track.sightings));
+  std::map<std::string, Tracks> by_station;
+  for (auto& [number, tracks] : tracks_) {
+    Tracks* kept = nullptr;
+    for (const Recognised& recognised : recognised_) {
+      const auto place = static_cast<std::size_t>(recognised.attribute);
+      std::vector<Sighting>& sightings = tracks[place].sightings;
+      if (sightings.empty()) continue;
+      thin(sightings, changed_station(number));
+      add_next_stored_rows(table, recognised, number, sightings);
+      if (kept == nullptr) kept = &by_station[load_.station_id(number)];
+      (*kept)[place].sightings = std::move(sightings);
     }
   }
   for (const auto& entry : new_aliases_) by_station[entry.first];
   if (by_station.empty()) return;
   load_.edit_stations = [by_station = std::move(by_station),
                          aliases = std::move(new_aliases_)](CatalogEdit& edit) {
-    for (const auto& [id, seen] : by_station) {
-      StationRecord record = find_record(edit, id).value_or(StationRecord(id));
-      for (const auto& [attribute, sightings] : seen) record.timeline(attribute).observe(sightings);
+    for (const auto& [id, tracks] : by_station) {
+      std::optional<StationRecord> stored = find_record(edit, id);
+      StationRecord record = stored ? std::move(*stored) : StationRecord(id);
+      for (const Attribute attribute : all_attributes) {
+        const std::vector<Sighting>& seen = tracks[static_cast<std::size_t>(attribute)].sightings;
+        if (!seen.empty()) record.timeline(attribute).observe(seen);
+      }
       if (const auto alias = aliases.find(id); alias != aliases.end() &&
                                                !by_station.contains(alias->second) &&
                                                !find_record(edit, alias->second))

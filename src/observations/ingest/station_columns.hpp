@@ -56,6 +56,7 @@ class StationColumns {
     std::vector<Sighting> sightings;
     std::size_t thinned_size = 0;
   };
+  using Tracks = std::array<Track, all_attributes.size()>;  ///< By Attribute.
 
   const Station* changed_station(StationNumber number) const;
   std::vector<bool> rows_without_position(const Batch& rows) const;
@@ -69,7 +70,7 @@ class StationColumns {
   std::atomic<bool> has_cma_numbers_ = false;
   mutable std::mutex mutex_;                                // guards the three below
   mutable std::map<std::string, std::string> new_aliases_;  ///< By id.
-  std::array<std::unordered_map<StationNumber, Track>, all_attributes.size()> tracks_;
+  std::unordered_map<StationNumber, Tracks> tracks_;
   /// The stations met so far that have had more than one period.
   mutable std::unordered_map<StationNumber, const Station*> changed_stations_;
 };

@@ -17,14 +17,14 @@ int two_digits(std::string_view text, std::size_t at) {
                                                       : -10'000;
 }
 
-struct Clock {
+struct TimeOfDay {
   Micros time = 0;
-  std::size_t length = 0;
+  std::size_t length = 0;  ///< 0 if there is none.
 };
 
 /// `08`, `08:00` or `08:00:00` at the start of a text, where nothing or an offset follows.
-std::optional<Clock> leading_clock(std::string_view text) {
-  Clock clock;
+TimeOfDay leading_clock(std::string_view text) {
+  TimeOfDay clock;
   for (const Micros unit : {micros_per_hour, micros_per_minute, micros_per_second}) {
     const int part = clock.length + 2 <= text.size() ? two_digits(text, clock.length) : -1;
     if (part < 0 || part > (unit == micros_per_hour ? 23 : 59)) break;
@@ -35,24 +35,10 @@ std::optional<Clock> leading_clock(std::string_view text) {
     if (next != ':') break;
     ++clock.length;
   }
-  return std::nullopt;
+  return {};
 }
 
-/// The quick way for a time, in any spelling, that differs from the last only in its time of day.
-std::optional<WrittenTime> later_that_day(std::string_view text, std::string_view last_text,
-                                          WrittenTime last) {
-  if (text.size() != last_text.size() || !last.has_time_of_day) return std::nullopt;
-  std::size_t at = text.size();
-  while (at > 0 && text[at - 1] != ' ' && text[at - 1] != 'T') --at;
-  if (at == 0 || text.substr(0, at) != last_text.substr(0, at)) return std::nullopt;
-  const auto clock = leading_clock(text.substr(at));
-  const auto last_clock = leading_clock(last_text.substr(at));
-  if (!clock || !last_clock || clock->length != last_clock->length ||
-      text.substr(at + clock->length) != last_text.substr(at + clock->length))
-    return std::nullopt;
-  last.local += clock->time - last_clock->time;
-  return last;
-}
+RowTime only(Time time) { return {time, time}; }
 
 }  // namespace
 
@@ -68,14 +54,44 @@ std::optional<RowTime> TimeReader::read(const Records& records, std::size_t row)
       columns.size() == 1 ? records.at(row, columns[0]) : joined(records, row);
   if (last_time_ && text == last_text_) return last_time_;
 
+  // The quick way for a time, in any spelling, that differs from the last only in its time of day.
+  if (const std::string_view last = last_text_; day_ && text.size() == last.size()) {
+    const auto [at, length, start] = *day_;
+    const TimeOfDay clock = leading_clock(text.substr(at));
+    if (clock.length == length && text.starts_with(last.substr(0, at)) &&
+        text.ends_with(last.substr(at + length))) {
+      const Time time = Time::instant(start + clock.time);
+      text.copy(&last_text_[at], length, at);
+      last_time_ = only(time);
+      return only(time);
+    }
+  }
+  return read_anew(text, line);
+}
+
+std::optional<RowTime> TimeReader::read_anew(std::string_view text, std::uint64_t line) {
   auto written = parse_like_last(text);
-  if (!written && last_written_ && layout_.time_format.empty())
-    written = later_that_day(text, last_text_, *last_written_);
   if (!written) written = parse(trimmed(text), line);
+  const auto time = written ? place(*written, text, line) : std::nullopt;
   last_text_ = text;
+  day_.reset();
+  if (time) remember_day(*written);
   last_written_ = written;
-  last_time_ = written ? place(*written, text, line) : std::nullopt;
-  return last_time_;
+  last_time_ = time;
+  return time;
+}
+
+void TimeReader::remember_day(const WrittenTime& written) {
+  if (!written.has_time_of_day || !layout_.time_format.empty()) return;
+  const std::string_view text = last_text_;
+  std::size_t at = text.size();
+  while (at > 0 && text[at - 1] != ' ' && text[at - 1] != 'T') --at;
+  const TimeOfDay clock = leading_clock(text.substr(at));
+  const Micros midnight = written.local - clock.time;
+  const bool is_steady = written.offset || (!layout_.rival_zone && steady_.contains(midnight) &&
+                                            steady_.contains(midnight + micros_per_day));
+  if (at != 0 && clock.length != 0 && is_steady)
+    day_ = Day{at, clock.length, midnight - written.offset.value_or(steady_.offset)};
 }
 
 /// Joins with spaces; but without a format, numbers from the year down are joined as a time is.
@@ -165,9 +181,8 @@ std::optional<WrittenTime> TimeReader::parse(std::string_view text, std::uint64_
   return findings.read_month_first ? month_first : day_first;
 }
 
-std::optional<RowTime> TimeReader::place(WrittenTime time, std::string_view text,
+std::optional<RowTime> TimeReader::place(const WrittenTime& time, std::string_view text,
                                          std::uint64_t line) {
-  const auto only = [](Time one) { return RowTime{one, one}; };
   if (!time.has_time_of_day) return only(Time::date(floor_divide(time.local, micros_per_day)));
   if (time.offset) return only(Time::instant(time.local - *time.offset));
   has_zoneless_times = true;

@@ -30,16 +30,26 @@ class TimeReader {
   bool has_zoneless_times = false;
 
  private:
+  /// Where the last text has its time of day, and the instant at which that day starts.
+  struct Day {
+    std::size_t clock_at;
+    std::size_t clock_length;
+    Micros start;
+  };
+
+  std::optional<RowTime> read_anew(std::string_view text, std::uint64_t line);
+  void remember_day(const WrittenTime& written);
   std::string_view joined(const Records& records, std::size_t row);
   std::optional<WrittenTime> parse(std::string_view text, std::uint64_t line);
   std::optional<WrittenTime> parse_like_last(std::string_view text) const;
-  std::optional<RowTime> place(WrittenTime time, std::string_view text, std::uint64_t line);
+  std::optional<RowTime> place(const WrittenTime& time, std::string_view text, std::uint64_t line);
 
   const Layout& layout_;
   std::string joined_;
   std::string last_text_;
   std::optional<RowTime> last_time_;
-  std::optional<WrittenTime> last_written_;
+  std::optional<WrittenTime> last_written_;  ///< By read_anew().
+  std::optional<Day> day_;                   ///< Only for a day that has one offset throughout.
   /// Local times in this range have one offset, and no clock change is near.
   Zone::Stretch steady_{0, 0, 0};
   BadRow problem_;
