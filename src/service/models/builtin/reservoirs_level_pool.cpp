@@ -18,7 +18,7 @@ void check_units(const Value& inflow, const Value& curve) {
   const std::string storage = unit_of(curve["storage"]);
   if (!outflow.empty() && !is_same_unit(outflow, flow))
     curve["outflow"].refuse("its unit is " + outflow + ", and the inflow's is " + flow);
-  const bool is_in_feet = is_same_unit(storage, "ft3") && (flow.empty() || flow == "cfs");
+  const bool is_in_feet = is_same_unit(storage, "ft3") && flow.empty();
   if (!storage.empty() && !is_in_feet &&
       !is_same_unit(storage + "/s", flow.empty() ? "m3/s" : flow)) {
     curve["storage"].refuse("its unit is " + storage + ", and must be the flows' times a second",

@@ -18,18 +18,39 @@ constexpr const char* columns_remedy =
     R"(Say which is which, as in {"$file": {"name": "curve.csv", "columns": {"level": "Z", "storage": "V"}}}.)";
 
 std::string plain_unit(std::string_view unit) {
-  constexpr std::pair<std::string_view, std::string_view> spellings[] = {
-      {"³", "3"},       {"²", "2"},         {"⁻¹", "-1"},
-      {"^", ""},        {"**", ""},         {" ", ""},
-      {"·", ""},        {".", ""},          {"s-1", "/s"},
-      {"h-1", "/h"},    {"d-1", "/d"},      {"/day", "/d"},
-      {"/sec", "/s"},   {"cumecs", "m3/s"}, {"cms", "m3/s"},
-      {"立方米", "m3"}, {"毫米", "mm"},     {"米", "m"},
-      {"秒", "s"},      {"每", "/"},        {"亿", "1e8"},
-      {"万", "1e4"},    {"108m3", "1e8m3"}, {"104m3", "1e4m3"},
-      {"kgm-2", "mm"},  {"kg/m2", "mm"},    {"10⁸", "1e8"},
-      {"10⁴", "1e4"},   {"×", ""},          {"100million", "1e8"},
-      {"masl", "m"},    {"兆瓦", "mw"}};
+  constexpr std::pair<std::string_view, std::string_view> spellings[] = {{"³", "3"},
+                                                                         {"²", "2"},
+                                                                         {"⁻¹", "-1"},
+                                                                         {"^", ""},
+                                                                         {"**", ""},
+                                                                         {" ", ""},
+                                                                         {"·", ""},
+                                                                         {".", ""},
+                                                                         {"s-1", "/s"},
+                                                                         {"h-1", "/h"},
+                                                                         {"d-1", "/d"},
+                                                                         {"/day", "/d"},
+                                                                         {"/sec", "/s"},
+                                                                         {"cumecs", "m3/s"},
+                                                                         {"cms", "m3/s"},
+                                                                         {"cfs", "ft3/s"},
+                                                                         {"立方米", "m3"},
+                                                                         {"毫米", "mm"},
+                                                                         {"米", "m"},
+                                                                         {"秒", "s"},
+                                                                         {"每", "/"},
+                                                                         {"亿", "1e8"},
+                                                                         {"万", "1e4"},
+                                                                         {"108m3", "1e8m3"},
+                                                                         {"104m3", "1e4m3"},
+                                                                         {"kgm-2", "mm"},
+                                                                         {"kg/m2", "mm"},
+                                                                         {"10⁸", "1e8"},
+                                                                         {"10⁴", "1e4"},
+                                                                         {"×", ""},
+                                                                         {"100million", "1e8"},
+                                                                         {"masl", "m"},
+                                                                         {"兆瓦", "mw"}};
   std::string plain = lower_case(unit);
   for (const auto& [from, to] : spellings) {
     for (auto at = plain.find(from); at != std::string::npos; at = plain.find(from)) {
