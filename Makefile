@@ -24,8 +24,9 @@ test-programs:
 test: test-programs
 	$(ON_CLUSTER) -- sh -c '$(CTEST) build && $(BIN)/pytest tests/e2e'
 
+# A few files to a cluster, since one small HBase holds only some hundreds of tables.
 test-long: test-programs
-	$(ON_CLUSTER) -- $(BIN)/pytest tests/e2e --long --everywhere
+	ls tests/e2e/test_*.py | xargs -n 4 $(ON_CLUSTER) -- $(BIN)/pytest --long --everywhere
 	$(ON_CLUSTER) --index elasticsearch-8 -- $(BIN)/pytest tests/e2e/test_cluster_index.py
 	$(ON_CLUSTER) --index opensearch-2 -- $(BIN)/pytest tests/e2e/test_cluster_index.py
 

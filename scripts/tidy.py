@@ -39,6 +39,8 @@ def main() -> int:
     parser.add_argument("build", type=Path, help="the folder that holds compile_commands.json")
     build = parser.parse_args().build
     entries = json.loads((build / "compile_commands.json").read_text())
+    generated = build.resolve()
+    entries = [entry for entry in entries if generated not in Path(entry["file"]).parents]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(lambda entry: passes(build, entry), entries))
     print(f"clang-tidy: {sum(results)} of {len(results)} files pass")

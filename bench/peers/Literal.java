@@ -20,8 +20,8 @@ import org.apache.hadoop.hbase.util.Bytes;
  * The published table design followed literally: a cell for each element, and no commit. It uses
  * every core. Given a gateway's host and port it goes through Thrift2, and else straight to HBase.
  *
- * <p>It obeys lines of `load TABLE CSV SPLIT...`, `scan TABLE CSV ELEMENT...` and `drop TABLE`, and
- * prints `done` after each.
+ * <p>It obeys lines of `load TABLE CSV SPLIT...`, `scan TABLE CSV ELEMENT...`, `drop TABLE` and
+ * `flush TABLE NAMESPACE`, and prints `done` after each.
  */
 public class Literal {
   static final byte[] FAMILY = {'d'};
@@ -45,10 +45,18 @@ public class Literal {
       switch (words.get(0)) {
         case "load" -> load(table, Path.of(words.get(2)), words.subList(3, words.size()));
         case "scan" -> scan(table, Path.of(words.get(2)), words.subList(3, words.size()));
+        case "flush" -> flush(words.get(2));
         default -> drop(table);
       }
     }
     System.exit(0);
+  }
+
+  /** Writes a namespace's rows from memory to HDFS, where their size can be read. */
+  static void flush(String namespace) throws Exception {
+    try (var admin = connection.getAdmin()) {
+      for (TableName table : admin.listTableNamesByNamespace(namespace)) admin.flush(table);
+    }
   }
 
   static void drop(TableName table) throws Exception {

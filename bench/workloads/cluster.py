@@ -1,14 +1,16 @@
 """The cluster profile, beside the published design followed literally on the same servers."""
 
 import itertools
+import json
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
+from http.client import HTTPConnection
 
-from bench.answers import check_same
+from bench.answers import WrongAnswerError, check_same
 from bench.data.loose_files import loose_files
 from bench.data.observations import observations
-from bench.data.weather import ELEMENTS, SHAPES, STATION_ID, Grid
+from bench.data.weather import ELEMENTS, SHAPES, STATION_ID, Grid, moment
 from bench.peers.literal import append_each, literal_table
 from bench.report import Result, duration, megabytes
 from bench.settings import Settings
@@ -19,9 +21,12 @@ from bench.workloads.cluster_index import index_against_scan
 from bench.workloads.files import check_archive
 from scripts.cluster import Cluster, Options, temporary_cluster
 
-WORKLOADS = ["cluster-rows", "cluster-files", "cluster-index"]
+WORKLOADS = ["cluster-rows", "cluster-live", "cluster-files", "cluster-index"]
 REGIONS = 4
 APPENDED_FILES = 10
+LIVE_STATIONS = 3600
+THRIFT = "a cell an element"
+NATIVE = "the same, by HBase's Java client"
 
 store_numbers = itertools.count()
 
@@ -32,6 +37,8 @@ def run(settings: Settings) -> Iterator[Result]:
         if "cluster-rows" in settings.workloads:
             for shape in SHAPES:
                 yield from rows(settings, cluster, Grid.of(shape, settings.cluster_rows))
+        if "cluster-live" in settings.workloads:
+            yield from live(settings, cluster)
         if "cluster-files" in settings.workloads:
             yield from files(settings, cluster)
         if "cluster-index" in settings.workloads:
@@ -51,6 +58,16 @@ def new_node(settings: Settings, cluster: Cluster, *, indexed: bool = False) -> 
     return node
 
 
+def hdfs_bytes(cluster: Cluster, folder: str) -> int:
+    with closing(HTTPConnection(cluster.namenode.address)) as connection:
+        connection.request("GET", f"/webhdfs/v1{folder}?op=GETCONTENTSUMMARY&user.name=hymet")
+        return int(json.load(connection.getresponse())["ContentSummary"]["length"])
+
+
+def stored_rows(node: Store) -> int:
+    return int(json.loads(node.run("dataset", "show", DATASET, "--json"))["rows"])
+
+
 def rows(settings: Settings, cluster: Cluster, grid: Grid) -> Iterator[Result]:
     data = observations(settings.cache, grid, settings.order, settings.seed)
     node = new_node(settings, cluster)
@@ -60,10 +77,7 @@ def rows(settings: Settings, cluster: Cluster, grid: Grid) -> Iterator[Result]:
         # Only the gateway's race has a goal: hymet has no other way into HBase.
         literal = {
             name: stack.enter_context(literal_table(cluster, thrift=thrift))
-            for name, thrift in [
-                ("a cell an element", True),
-                ("the same, HBase's Java client", False),
-            ]
+            for name, thrift in [(THRIFT, True), (NATIVE, False)]
         }
 
         def results(title: str, medians: dict[str, float]) -> Iterator[Result]:
@@ -97,7 +111,43 @@ def rows(settings: Settings, cluster: Cluster, grid: Grid) -> Iterator[Result]:
             yield Result(f"{grid}: {query.title}", median, duration)
         for table in literal.values():
             table.ask("drop")
+        literal[NATIVE].ask("flush", node.folder.name)
+        size = hdfs_bytes(cluster, f"/hbase/data/{node.folder.name}") / stored_rows(node)
+        yield Result(f"{grid}: on HDFS, for each row", size, lambda count: f"{count:.0f} bytes")
     drop()
+
+
+def live(settings: Settings, cluster: Cluster) -> Iterator[Result]:
+    """A province's stations, each time for a new hour, through a running node."""
+    node = new_node(settings, cluster)
+    token = node.run("token", "create", "bench", "--scope", "write").decode().strip()
+    hours = itertools.count()
+    values = ",".join(f"{number}.5" for number in range(len(ELEMENTS)))
+    with node.serve() as server, server.connect() as client:
+
+        def post(stations: int) -> None:
+            time = queries.rfc3339(moment(next(hours)))
+            lines = (f"{STATION_ID % station},{time},{values}\n" for station in range(stations))
+            body = f"station,time,{','.join(ELEMENTS)}\n{''.join(lines)}"
+            head = f"POST {ROWS_PATH} HTTP/1.1\r\nHost: 127.0.0.1:{server.port}\r\n"
+            head += f"Authorization: Bearer {token}\r\nContent-Length: {len(body)}\r\n\r\n"
+            client.send((head + body).encode())
+
+        post(LIVE_STATIONS)
+        snapshot = {"at": queries.rfc3339(moment(0))}
+        jobs = {
+            f"write {LIVE_STATIONS:,} stations at one time": partial(post, LIVE_STATIONS),
+            "read them": partial(client.send, client.request(ROWS_PATH, snapshot)),
+            "read them again, cached": partial(
+                client.send, client.request(ROWS_PATH, snapshot, cached=True)
+            ),
+            "write one row": partial(post, 1),
+        }
+        for title, job in jobs.items():
+            median = race({"hymet": Contender(job)}, settings.rounds, settings.seconds)["hymet"]
+            yield Result(title, median, duration)
+    if stored_rows(node) <= LIVE_STATIONS * settings.rounds:
+        raise WrongAnswerError("live rows are missing")
 
 
 def files(settings: Settings, cluster: Cluster) -> Iterator[Result]:
