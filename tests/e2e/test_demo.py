@@ -85,6 +85,7 @@ def test_it_looks_like_weather(hymet):
     assert min(counts) < max(counts) == 21 * 24
 
 
+@pytest.mark.embedded
 def test_its_default_store_is_its_own_and_a_second_run_writes_nothing(hymet):
     del hymet.env["HYMET_STORE"]
     tour = hymet("demo", "--no-serve")

@@ -118,6 +118,7 @@ def test_a_wrong_search_is_refused(hymet, words, message):
     assert message in hymet.error("search", *words, status=2)
 
 
+@pytest.mark.embedded
 def test_status_counts_what_a_store_holds(hymet, server):
     fill(hymet)
     for status in [hymet.report("status"), server.get("/v1/status").json]:
