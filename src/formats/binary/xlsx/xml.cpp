@@ -3,7 +3,9 @@
 #include <expat.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <exception>
+#include <utility>
 #include <vector>
 
 #include "core/parallel.hpp"
@@ -43,22 +45,18 @@ class Events {
   /// The names and values of an element's attributes come before its start.
   enum Kind : char { attribute, start, text, end };
 
-  void add(Kind kind, const char* name) {
-    bytes_ += kind;
-    do {
-      bytes_ += *name;
-    } while (*name++ != '\0');
-  }
-  void add_text(std::string_view piece) {
-    bytes_ += text;
-    bytes_ += piece;
-    bytes_ += '\0';
+  void add(Kind kind, std::string_view piece) {
+    const std::size_t at = std::exchange(size_, size_ + piece.size() + 2);
+    if (size_ > bytes_.size()) bytes_.resize(2 * size_);
+    char* const out = &bytes_[at];
+    out[0] = kind;
+    *std::ranges::copy(piece, out + 1).out = '\0';
   }
 
   /// Hands the events over, and forgets them.
   void deliver(XmlVisitor& visitor) {
     std::vector<const char*> pairs;
-    for (std::size_t at = 0; at < bytes_.size();) {
+    for (std::size_t at = 0; at < size_;) {
       const char kind = bytes_[at];
       const char* const whole = &bytes_[at + 1];
       const std::string_view piece(whole);
@@ -75,11 +73,12 @@ class Events {
         visitor.end(local_name(whole));
       }
     }
-    bytes_.clear();
+    size_ = 0;
   }
 
  private:
-  std::string bytes_;
+  std::vector<char> bytes_;
+  std::size_t size_ = 0;
 };
 
 /// What the parser's callbacks share. An exception cannot pass through the library, so it waits.
@@ -120,8 +119,9 @@ struct Parse {
   }
 
   static void text(void* data, const char* bytes, int size) {
-    guard(data,
-          [&](Parse& parse) { parse.events.add_text({bytes, static_cast<std::size_t>(size)}); });
+    guard(data, [&](Parse& parse) {
+      parse.events.add(Events::text, {bytes, static_cast<std::size_t>(size)});
+    });
   }
 
   /// No spreadsheet writes one, and its entities could expand past the limits.
