@@ -9,5 +9,5 @@ target_link_libraries(hymet_formats PRIVATE PkgConfig::simdjson)
 target_include_directories(hymet_formats SYSTEM PRIVATE ${highway_INCLUDE_DIRS})
 
 # Only their headers: the libraries are loaded when a file needs them.
-pkg_check_modules(binary_formats REQUIRED eccodes expat libarchive zlib)
+pkg_check_modules(binary_formats REQUIRED eccodes expat libarchive libisal)
 target_include_directories(hymet_formats SYSTEM PRIVATE ${binary_formats_INCLUDE_DIRS})

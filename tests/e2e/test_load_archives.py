@@ -126,6 +126,18 @@ def test_empty_and_foreign_contents_are_named(hymet, content, cause):
     assert cause in refusal(hymet, content)
 
 
+def test_every_stream_of_a_long_joined_gzip_is_read_and_checked(hymet):
+    """Long names in the headers make some of those straddle the blocks that the file is read in."""
+
+    def named(row):
+        packed = gzip.compress(row)
+        return packed[:3] + b"\x08" + packed[4:10] + b"n" * 3000 + b"\0" + packed[10:]
+
+    whole = gzip.compress(A) + b"".join(named(b"S%d,2024-01-01,1\n" % n) for n in range(400))
+    assert "checksum does not match" in refusal(hymet, whole[:-8] + b"\0" * 4 + whole[-4:])
+    assert load(hymet, whole + b"\0" * 600_000)["rows"] == 401
+
+
 def test_expansion_is_limited_over_all_layers(hymet):
     hymet.write("store/hymet.toml", "[limits]\nexpansion = 20\nexpansion_bytes = 100000\n")
     part = gzip.compress(A + b"\n" * 60_000)
