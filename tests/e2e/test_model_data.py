@@ -200,7 +200,7 @@ def test_forecasts_are_saved_under_their_issue_times_and_read_back(hymet, models
     models.run("muskingum", later, *save, "2024-07-01 03:00")
     assert "6 unchanged" in models.run("muskingum", ROUTING, *save, "2024-07-01T00:00").stderr
     for issued, flow in [("00", OUTFLOW), ("03", [60, 60, 45])]:
-        saved = series(dataset="forecast", where=f"issued='2024-07-01T{issued}:00:00+08:00'")
+        saved = series(dataset="forecast", where=f"issued='2024-07-01 {issued}:00'")
         assert models("echo", saved) == flow
     assert json.loads(hymet("query", "forecast", "--format", "json"))["units"][-1] == "m³/s"
 
