@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "core/text.hpp"
+#include "formats/json_columns.hpp"
 #include "formats/json_cutter.hpp"
 #include "formats/json_outline.hpp"
 #include "formats/utf8.hpp"
@@ -199,16 +200,18 @@ class JsonPiece final : public RecordPiece {
 
 class JsonReader final : public RecordReader {
  public:
-  JsonReader(const ByteSource& source, std::uint64_t start, const ReadOptions& options)
+  JsonReader(const ByteSource& source, std::uint64_t start, const ReadOptions& options,
+             std::vector<Options::Entry> implied = {})
       : shape_(std::make_shared<Shape>(Shape{source.name(), options.limits.nesting})),
         cutter_(source, start, options.limits),
         most_columns_(options.limits.elements) {
     header_.format = "JSON";
+    header_.implied = std::move(implied);
     if (const auto members = cutter_.enter_table()) {
       shape_->has_arrays = true;
       read_members(*members);
     } else {
-      outline_ = outline_json(source, start, options, unquote);
+      outline_ = outline_json(source, start, options, unquote_json);
       shape_->is_geojson = outline_ && outline_->path.ends_with("features");
       collect_names(options.wanted_bytes);
       if (outline_) collect_context();
@@ -237,16 +240,6 @@ class JsonReader final : public RecordReader {
   }
 
  private:
-  static std::string unquote(std::string_view token) {
-    if (token.find('\\') == std::string_view::npos)
-      return std::string(token.substr(1, token.size() - 2));
-    thread_local simdjson::ondemand::parser parser;
-    const simdjson::padded_string padded(token);
-    auto document = parser.iterate(padded);
-    std::string_view text;
-    return std::string(document.get(text) == simdjson::SUCCESS ? text : token);
-  }
-
   std::optional<JsonCut> next_cut(JsonCutter& cutter, std::size_t& entered,
                                   std::size_t bytes) const {
     if (!outline_) return cutter.next(bytes);
@@ -337,8 +330,20 @@ class JsonReader final : public RecordReader {
 
 }  // namespace
 
+std::string unquote_json(std::string_view token) {
+  if (token.find('\\') == std::string_view::npos)
+    return std::string(token.substr(1, token.size() - 2));
+  thread_local simdjson::ondemand::parser parser;
+  const simdjson::padded_string padded(token);
+  auto document = parser.iterate(padded);
+  std::string_view text;
+  return std::string(document.get(text) == simdjson::SUCCESS ? text : token);
+}
+
 std::unique_ptr<RecordReader> open_json(const ByteSource& source, std::uint64_t start,
                                         const ReadOptions& options) {
+  if (auto turned = turn_json_columns(source, start, options))
+    return std::make_unique<JsonReader>(turned->text, 0, options, std::move(turned->implied));
   return std::make_unique<JsonReader>(source, start, options);
 }
 

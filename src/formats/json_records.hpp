@@ -11,4 +11,7 @@ namespace hymet {
 std::unique_ptr<RecordReader> open_json(const ByteSource& source, std::uint64_t start,
                                         const ReadOptions& options);
 
+/// The text of a JSON string that is given with its quotes.
+std::string unquote_json(std::string_view token);
+
 }  // namespace hymet

@@ -3,10 +3,11 @@
 import json
 
 import pytest
-from loading import load, refusal
+from loading import lines, load, refusal, units
 
 ROWS = [{"time": "2024-07-01", "v": 1.5}, {"time": "2024-07-02", "v": 2}]
 FLAT = [{"station": "A"} | row for row in ROWS]
+COLUMNS = {name: [row[name] for row in ROWS] for name in ROWS[0]}
 EXPECTED = "station,time,v\nA,2024-07-01,1.5\nA,2024-07-02,2\n"
 DOCUMENTS = {
     "in an envelope": {"returnCode": "0", "note": 'a "[{\\', "DS": FLAT},
@@ -16,6 +17,12 @@ DOCUMENTS = {
     "beside another list": {"links": [{"href": "next"}], "data": FLAT},
     "under the time of the reply": {"timestamp": "2030-01-01T00:00Z", "station": "X", "d": FLAT},
     "by station": [{"station": "B", "obs": []}, {"station": "A", "obs": ROWS}],
+    "in columns": {"station": "A"} | COLUMNS,
+    "in columns, two levels down": {"station": "A", "box": [1, 2, 3], "a": {"b": COLUMNS}},
+    "in columns by station": [{"station": "A", "obs": COLUMNS}],
+    "in the columns of pandas": {
+        name: dict(enumerate(row[name] for row in FLAT)) for name in FLAT[0]
+    },
     "by time": [{"time": r["time"], "sites": [{"station": "A", "v": r["v"]}]} for r in ROWS],
 }
 
@@ -105,3 +112,31 @@ def test_records_over_http(hymet, server):
     server.write("POST", "/v1/datasets/d/rows", document, status=422)
     server.write("POST", "/v1/datasets/d/rows", document, records="a")
     assert hymet("query", "d") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("unit", "times"),
+    [("iso8601", ["2024-07-01T02:00", "2024-07-01T03:00"]), ("unixtime", [1719792000, 1719795600])],
+)
+def test_open_meteo_gives_its_zone_and_units(hymet, unit, times):
+    document = {
+        "utc_offset_seconds": 7200,
+        "hourly_units": {"time": unit, "temperature_2m": "°C"},
+        "hourly": {"time": times, "temperature_2m": [17.1, None]},
+    }
+    load(hymet, json.dumps(document), "--station", "B")
+    assert lines(hymet) == ["B,2024-07-01T00:00:00Z,17.1", "B,2024-07-01T01:00:00Z,"]
+    assert units(hymet) == {"temperature_2m": "°C"}
+
+
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [
+        (json.dumps(COLUMNS | {"w": [1]}), "the column 'w' lacks rows"),
+        (json.dumps({"time": {0: "2024-07-01"}, "w": {1: 5}}), "the column 'w' lacks rows"),
+        (json.dumps({"daily": COLUMNS})[:-1], "cut off"),
+        (json.dumps({"a": COLUMNS, "b": COLUMNS}), "--records a or --records b"),
+    ],
+)
+def test_columns_that_make_no_one_table_are_refused(hymet, document, message):
+    assert message in refusal(hymet, document, "--station", "A")
