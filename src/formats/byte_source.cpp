@@ -13,6 +13,7 @@
 #include "core/error.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
+#include "formats/records.hpp"
 
 namespace hymet {
 namespace {
@@ -121,9 +122,10 @@ ByteSource ByteSource::decoded(const std::string& encoding,
     iconv(converter.get(), &from, &left, &to, &room);
     // A character that the block cut short starts the next one; a wrong one makes no progress.
     if (from == block.data()) {
-      throw Error(Fault::bad_input,
-                  fmt::format("{}, line {}: the text is not valid {}", name_, line, encoding),
-                  "Give the file's own encoding with --encoding.");
+      throw BadRow{static_cast<std::uint64_t>(line),
+                   fmt::format("the text is not valid {}", encoding),
+                   "Give the file's own encoding with --encoding."}
+          .error(name_);
     }
     const std::string_view done(converted.data(), to);
     line += std::ranges::count(done, '\n');

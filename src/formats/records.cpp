@@ -64,8 +64,10 @@ void refuse_foreign(const ByteSource& source, std::string_view head, const ReadO
 
 }  // namespace
 
-Error BadRow::error(std::string_view source_name) const {
-  return {Fault::bad_input, fmt::format("{}, line {}: {}", source_name, line, cause), remedy};
+RowError BadRow::error(std::string_view source_name) const {
+  std::string message = fmt::format("{}, line {}: {}", source_name, line, cause);
+  if (!column.empty()) message += fmt::format(" (column {})", in_quotes(column));
+  return {{Fault::bad_input, message, remedy}, line, column};
 }
 
 std::size_t Records::reset(std::size_t columns, std::size_t bytes_left) {
@@ -117,6 +119,9 @@ std::unique_ptr<RecordReader> open_records(ByteSource source, const ReadOptions&
   const std::size_t start = head.text().starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
   if (options.layout.empty() && starts_as_json(head.text()))
     return open_json(source, start, options);
+  // DOS ends a text with Ctrl-Z, as `copy` and some of DWD's files still do.
+  if (source.size() > 0 && source.read(source.size() - 1, 1).text() == "\x1A")
+    source = source.part(source.name(), 0, source.size() - 1);
   if (auto reader = open_layout(source, start, options)) return reader;
   return open_delimited(std::move(source), start, options);
 }

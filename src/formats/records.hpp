@@ -28,13 +28,23 @@ inline constexpr std::string_view blank_field{empty_fields.data(), 0};
 inline constexpr std::string_view null_field{empty_fields.data() + 1, 0};
 inline bool is_null(std::string_view field) { return field.data() == null_field.data(); }
 
+/// Bad input, with the place that is at fault.
+struct RowError : Error {
+  RowError(const Error& error, std::uint64_t its_line, std::string its_column)
+      : Error(error), line(its_line), column(std::move(its_column)) {}
+
+  std::uint64_t line;
+  std::string column;  ///< Empty where no one cell is at fault.
+};
+
 /// A row that cannot be used.
 struct BadRow {
   std::uint64_t line = 0;
   std::string cause;
   std::string remedy;
+  std::string column;  ///< As written; those of a time in parts have commas between them.
 
-  Error error(std::string_view source_name) const;
+  RowError error(std::string_view source_name) const;
 };
 
 /// A few rows: as many as stay in the processor's cache while they are read column by column.
@@ -101,7 +111,7 @@ struct ReadOptions {
   std::string layout;   ///< Empty to go by content.
   std::string records;  ///< Where JSON has its records, as in `data.items`; empty to find them.
   bool insists_on_records = true;  ///< Else JSON that lacks that path has them at its top.
-  std::string sheet;    ///< Of a workbook; empty to take its only one.
+  std::string sheet;               ///< Of a workbook; empty to take its only one.
   bool has_decimal_commas = false;
   /// No more than this will be read, so a reader need not look further for its columns.
   std::uint64_t wanted_bytes = UINT64_MAX;

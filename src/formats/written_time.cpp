@@ -92,7 +92,7 @@ class PartScanner {
       case 'I':
         return has_hour_ = number(hour_, 1, 2);
       case 'p':
-        return (afternoon_.emplace(word("pm"))) || word("am");
+        return (afternoon_.emplace(word("pm") || word("下午"))) || word("am") || word("上午");
       case 'M':
         return number(minute_, 1, 2);
       case 'S':
@@ -193,8 +193,16 @@ class PartScanner {
 };
 
 std::string without_chinese_units(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> units{
-      {{"年", "-"}, {"月", "-"}, {"日", " "}, {"时", ":"}, {"分", ":"}, {"秒", ""}, {"：", ":"}}};
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 10> units{{{"年", "-"},
+                                                                                 {"月", "-"},
+                                                                                 {"日", " "},
+                                                                                 {"时", ":"},
+                                                                                 {"分", ":"},
+                                                                                 {"秒", ""},
+                                                                                 {"：", ":"},
+                                                                                 {"\u00A0", " "},
+                                                                                 {"\u202F", " "},
+                                                                                 {"\u3000", " "}}};
   std::string plain(text);
   for (const auto& [unit, mark] : units) {
     for (auto at = plain.find(unit); at != npos; at = plain.find(unit, at)) {
@@ -213,7 +221,8 @@ std::optional<WrittenTime> read_with_date(std::string_view text, std::string_vie
   text = trimmed(text.substr(1));
   if (text.empty()) return date;
   auto time = parse_time(fmt::format("1970-01-01 {}", text));
-  for (const std::string_view clock : {"%I:%M:%S %p", "%I:%M %p", "%I:%M%p", "%I %p", "%I%p"}) {
+  for (const std::string_view clock : {"%I:%M:%S %p", "%I:%M %p", "%I:%M%p", "%I %p", "%I%p",
+                                       "%p %I:%M:%S", "%p %I:%M", "%p%I:%M:%S", "%p%I:%M"}) {
     if (time) break;
     PartScanner scanner(text);
     if (scanner.scan(clock) && scanner.rest().empty()) time = scanner.time();

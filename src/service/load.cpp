@@ -115,15 +115,18 @@ void add_input(Job& job, Unpacker& unpacker, const LoadInput& input) {
 /// Adds to the remedy where the trouble lies with one of an archive's several files.
 Ingested ingest_members(const Job& job, const LoadRequest& request, Progress& progress) try {
   return ingest(job, progress);
-} catch (const Error& error) {
+} catch (Error& error) {
   const auto names_member = [&](const LoadInput& input) {
     return std::string_view(error.what()).starts_with(input.name + '/');
   };
   if (job.inputs.size() == request.inputs.size() ||
       std::ranges::none_of(request.inputs, names_member))
     throw;
-  throw Error(error.fault(), error.what(),
-              std::string(trimmed(error.remedy() + " --member chooses the files of an archive.")));
+  // In place, so that a RowError keeps its line and column.
+  error =
+      Error(error.fault(), error.what(),
+            std::string(trimmed(error.remedy() + " --member chooses the files of an archive.")));
+  throw;
 }
 
 }  // namespace
@@ -140,7 +143,8 @@ Report load(Store& store, const LoadRequest& request, Progress& progress) {
           .scratch = store.scratch,
           .dataset_name = request.dataset,
           .base = store.table->find(request.dataset),
-          .options = options};
+          .options = options,
+          .refuses_overlap = request.refuses_overlap};
   check_zone(job);
   Unpacker unpacker(options, job.limits, job.scratch);
   for (const LoadInput& input : request.inputs) {

@@ -29,6 +29,9 @@ struct LoadRequest {
   std::vector<LoadInput> inputs;  ///< Their formats are recognised by content.
   Options options;                ///< From load_options().
   std::string user;
+  /// The inputs are separate deliveries, which share a commit only for speed. The load throws
+  /// Fault::conflict if two may have a row in common, since those would merge as one file's do.
+  bool refuses_overlap = false;
 };
 
 std::span<const OptionSpec> load_options();

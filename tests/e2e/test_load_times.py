@@ -29,6 +29,17 @@ def times(hymet):
         ("date", "13 Jul 1951", "", "1951-07-13"),
         ("Date,Time", "2024-07-13,08:30", "", "2024-07-13T08:30:00+08:00"),
         ("Year,Mon,Day,Hour", "2024,7,3,8", "", "2024-07-03T08:00:00+08:00"),
+        ("日期,时间", "2024-07-13 00:00:00,08:30:00", "", "2024-07-13T08:30:00+08:00"),
+        ("date,hour", "2024/7/13 0:00,8", "", "2024-07-13T08:00:00+08:00"),
+        ("date,time", "2024-07-13,1899-12-30 08:30:00", "", "2024-07-13T08:30:00+08:00"),
+        ("Observation Date,Observation Time", "13 Jul 2024,8:30", "", "2024-07-13T08:30:00+08:00"),
+        ('"Date Time, GMT-05:00"', "2024-07-13 08:00", "", "2024-07-13T21:00:00+08:00"),
+        ("YEAR,DOY", "2024,2", "", "2024-01-02"),
+        ("YEAR,DOY,HR", "2024,60,8", "", "2024-02-29T08:00:00+08:00"),
+        ("time", "7/13/2024\u00a08:00\u202fPM", "", "2024-07-13T20:00:00+08:00"),
+        ("time", "2024/7/13 下午 8:00:00", "", "2024-07-13T20:00:00+08:00"),
+        ("年月日,时(世界时)", "20240713,0", "", "2024-07-13T08:00:00+08:00"),
+        ("Datum,Uhrzeit", "13.07.2024,08:30", "", "2024-07-13T08:30:00+08:00"),
         ("time_utc", "2024-07-13 00:00", "", "2024-07-13T08:00:00+08:00"),
         ("Time (UTC+8)", "2024-07-13 08:00", "", "2024-07-13T08:00:00+08:00"),
         ("Date Time (GMT-05:00)", "2024-07-13 08:00", "", "2024-07-13T21:00:00+08:00"),
@@ -111,3 +122,33 @@ def test_a_run_of_hours_is_read_across_midnight(hymet, spelling):
     hours = [datetime(2024, 7, 13, tzinfo=UTC) + timedelta(hours=n) for n in range(30)]
     load(hymet, "station,time,v\n" + "".join(f"A,{t:{spelling}},1\n" for t in hours), "--tz", "UTC")
     assert lines(hymet) == [f"A,{time:%Y-%m-%dT%H:%M:%SZ},1" for time in hours]
+
+
+@pytest.mark.parametrize("filler", [0, 20_000])
+def test_a_date_among_times_of_day_is_midnight(hymet, filler):
+    days = [f"{datetime(1900, 1, 1, tzinfo=UTC) + timedelta(n):%F}" for n in range(filler)]
+    load(hymet, table(*days, "2024/7/2", "2024/7/2 1:00"), "--tz", "+08:00")
+    assert times(hymet)[-2:] == ["2024-07-02T00:00:00+08:00", "2024-07-02T01:00:00+08:00"]
+
+
+def test_a_time_of_day_may_repeat_what_the_date_has(hymet):
+    rows = ["2024-07-02 00:00:00,0:00", "2024-07-02 01:00:00,1:00", "2024-07-02 01:30:00,1:30"]
+    load(hymet, table(*rows, header="date,time"), "--tz", "UTC")
+    assert [time[11:16] for time in times(hymet)] == ["00:00", "01:00", "01:30"]
+
+
+def test_a_refusal_names_the_column(hymet):
+    message = refusal(hymet, table("2024,13,1", header="year,month,day"))
+    assert "(column 'year,month,day')" in message
+
+
+def test_a_dataset_that_grows_by_single_rows_gets_its_step(hymet):
+    def step_after(*hours):
+        for hour in hours:
+            load(hymet, table(f"2024-07-01T{hour:02}:00Z"))
+        return hymet.rows("dataset", "ls")[0]["step"]
+
+    assert step_after(0, 2, 4) == ""
+    assert step_after(1, 3, 5) == "1h"
+    hymet("dataset", "set", "d", "--step", "none")
+    assert step_after(6) == ""

@@ -346,3 +346,32 @@ def test_a_mistake_in_a_rule_is_named_before_any_file_is_taken(hymet, rule, word
 
 def test_the_manual_is_right(hymet):
     test_manual.test_a_pages_examples_run_in_order(hymet, "docs/watching.md")
+
+
+@pytest.mark.parametrize("rule", ["", ', on_conflict = "first"'])
+def test_files_that_wait_together_load_as_they_would_one_by_one(hymet, rule):
+    configure(hymet, load=rule)
+    sent = [("A", 1), ("B", 999999), ("A", 999999), ("B", 2), ("C", 3), ("C", 4), ("D", 5)]
+    for age, (station, value) in enumerate(sent):
+        os.utime(hymet.write(f"in/{age}.csv", report(station, value)), (age + 1, age + 1))
+    assert once(hymet)["loaded"] == len(sent)
+    assert values(hymet) == ["", "2", "4", "5"]
+    history = hymet.rows("history", "obs", "--station", "A", "--at", "2024-07-01T08:00Z")
+    assert [row["status"] for row in history] == ["replaced", "current"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "at_fault"),
+    [
+        ("A,2024-07-01,1\n,2024-07-02,", "site"),
+        ("A,2024-07-01,4000\nA,2024-07-02,9999", "flow"),
+        ("A,2024-07-01,1\nA,2024-07-01,2", "flow"),
+        ("A,2024-07-01,1\nA,2024-07-02,1,1", ""),
+    ],
+)
+def test_a_file_is_set_aside_with_its_line_and_column(hymet, rows, at_fault):
+    configure(hymet)
+    hymet.write("in/a.csv", f"site,date,flow\n{rows}\n")
+    hymet.error("watch", "in", "--once")
+    [aside] = hymet.rows("files", "aside")
+    assert (aside["line"], aside["column"]) == ("3", at_fault)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "formats/delimited/customs.hpp"
 #include "formats/delimited/marks.hpp"
 #include "formats/delimited/sniff.hpp"
 #include "formats/utf8.hpp"
@@ -123,6 +124,7 @@ class DelimitedReader final : public RecordReader {
       throw BadRow{header_.line, "the file is cut off in its header", "Fetch it again."}.error(
           shape_.name);
     }
+    apply_customs(header_);
     shape_.dialect = sniffed->dialect;
     shape_.width = header_.names.size();
     offset_ += sniffed->data_offset;

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "core/text.hpp"
+#include "formats/written_time.hpp"
 
 namespace hymet {
 namespace {
@@ -141,7 +142,7 @@ bool is_unit(std::string_view field) {
       " % ° °c °f ℃ c f k degc degf deg degree degrees mm cm m km ft in inch hpa kpa pa mb mbar s "
       "sec min h hr d "
       "kt kn knots mph m2 m^2 m² m3 m^3 m³ ft3 cfs w j mj kg g mg l v 度 毫米 厘米 米 秒 百帕 "
-      "立方米 ";
+      "立方米 degree_c utc gmt ";
   return std::ranges::all_of(split(field, '/'), [&](std::string_view part) {
     return units.find(' ' + lower_case(part) + ' ') != std::string_view::npos;
   });
@@ -160,6 +161,48 @@ std::vector<std::string> units_in(const SampleRow& row, std::size_t width) {
     if (is_unit(field)) units[i] = field;
   }
   return std::ranges::all_of(units, &std::string::empty) ? std::vector<std::string>() : units;
+}
+
+/// Joins a second row of names to those that span them, as merged cells do: `Wind` over `Speed`
+/// and `Dir` gives `Wind_Speed` and `Wind_Dir`. Returns false if the row is no such row.
+bool join_second_names(std::vector<std::string>& names, const SampleRow& row) {
+  const std::vector<std::string>& below = row.fields;
+  const auto is_spanned = [&](std::size_t i) { return i >= names.size() || names[i].empty(); };
+  if (names.empty() || names[0].empty() || !below[0].empty() ||
+      std::ranges::any_of(below, is_value))
+    return false;
+  bool spans = false;
+  for (std::size_t i = 1; i < below.size(); ++i)
+    spans |= is_spanned(i) && !below[i].empty() && !below[i - 1].empty();
+  if (!spans) return false;
+  names.resize(std::max(names.size(), below.size()));
+  std::string above;
+  for (std::size_t i = 0; i < below.size(); ++i) {
+    if (!names[i].empty()) above = names[i];
+    if (!below[i].empty()) names[i] = above + '_' + below[i];
+  }
+  return true;
+}
+
+/// Names the one field that the header lacks, where the first row shows which it is.
+void name_extra_field(std::vector<std::string>& names, const SampleRow& row, std::string_view text,
+                      char separator, const ReadOptions& options) {
+  if (row.count != names.size() + 1) return;
+  if (text.starts_with("\"1\"") && row.fields.size() == row.count) {  // R numbers its rows
+    names.insert(names.begin(), "");
+    return;
+  }
+  for (std::size_t i = 0; separator == ' ' && i + 1 < row.fields.size(); ++i) {
+    if (!options.is_expected_name(names[i]) ||
+        !read_any_time(row.fields[i] + ' ' + row.fields[i + 1]).day_first ||
+        row.fields[i + 1].find(':') == std::string::npos)
+      continue;
+    // The blank between a date and its time of day has parted them. A zone in the name stays.
+    const std::size_t zone = std::min(names[i].find('('), lower_case(names[i]).find("_utc"));
+    names[i] = "time" + names[i].substr(std::min(zone, names[i].size()));
+    names.insert(names.begin() + static_cast<std::ptrdiff_t>(i), "date");
+    return;
+  }
 }
 
 bool same_names(std::span<const std::string> a, std::span<const std::string> b) {
@@ -209,6 +252,16 @@ std::optional<Sniffed> sniff(std::string_view head, char line_end, std::uint64_t
       found->data_offset = row.end_offset;
       found->data_line = row.end_line;
       first = choice->row + 1;
+    }
+    if (!named && first < rows.size()) {
+      if (join_second_names(header.names, rows[first])) {
+        found->data_offset = rows[first].end_offset;
+        found->data_line = rows[first++].end_line;
+      } else {
+        name_extra_field(header.names, rows[first],
+                         head.substr(std::min(found->data_offset, head.size())), separator,
+                         options);
+      }
     }
     if (first != 0 && first + 1 < rows.size())
       header.units = units_in(rows[first], header.names.size());

@@ -96,6 +96,15 @@ Verdict judge_code(const Element& element, const ElementFindings& findings, std:
   return {state, false};
 }
 
+std::vector<std::string_view> impossible_values(const Element& element) {
+  if (element.kind == ElementKind::total) return {"-99", "-99.9", "-99.99"};
+  if (element.kind == ElementKind::direction) return {"-99", "-99.9", "999", "999.9"};
+  const bool is_temperature =
+      element.unit == "°C" || mentions(element.name, {"temp", "tmax", "tmin", "tavg", "气温"});
+  if (is_temperature) return {"-99.9", "-99.99"};
+  return {};
+}
+
 bool looks_like_text(const Element& element, const ElementFindings& findings) {
   // A known measurement stays numeric even if its first cells are all odd.
   const bool is_measured = element.kind != ElementKind::code && !element.unit.empty();
@@ -110,7 +119,8 @@ bool looks_like_text(const Element& element, const ElementFindings& findings) {
 
 bool is_precipitation(const Element& element) {
   return element.kind == ElementKind::total ||
-         mentions(element.name, {"prcp", "precip", "rain", "snow", "ppt", "雨", "雪", "降水"});
+         (mentions(element.name, {"prcp", "precip", "rain", "snow", "ppt", "雨", "雪", "降水"}) &&
+          !mentions(element.name, {"flag", "attribute", "quality", "标志"}));
 }
 
 bool is_missing_word(std::string_view text) {

@@ -39,6 +39,10 @@ struct Verdict {
 /// values say.
 Verdict judge_code(const Element& element, const ElementFindings& findings, std::size_t code);
 
+/// Codes for missing that are too short to be customary ones, since they are ordinary elsewhere,
+/// but which an element of this kind or name cannot have as values.
+std::vector<std::string_view> impossible_values(const Element& element);
+
 /// Whether an element with no type yet is text.
 bool looks_like_text(const Element& element, const ElementFindings& findings);
 

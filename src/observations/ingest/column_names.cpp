@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/origin.hpp"
 #include "core/text.hpp"
@@ -20,10 +21,12 @@ constexpr std::string_view station_names =
     "站点代码 stationidd site gauge 站点 测站 站名 站点名称 stationname ";
 constexpr std::string_view instant_names =
     " datetime timestamp datetimeutc timeutc utctime obstime observationtime observedat validtime "
-    "tm valid datetimelocal localtime localdate aaaammjjhh "
-    "messdatum 日期时间 观测时间 资料时间 数据时间 ";
-constexpr std::string_view time_names = " time 时间 时刻 ";
-constexpr std::string_view date_names = " date obsdate yyyymmdd aaaammjj datum 日期 ";
+    "tm valid datetimelocal localtime timelocal localdate aaaammjjhh "
+    "messdatum 日期时间 观测时间 资料时间 数据时间 北京时间 北京时 世界时 ";
+constexpr std::string_view time_names = " time 时间 时刻 uhrzeit ";
+constexpr std::string_view date_names =
+    " date obsdate observationdate sampledate yyyymmdd aaaammjj datum 日期 观测日期 年月日 ";
+constexpr std::string_view year_day_names = " doy dayofyear julianday jday yday 日序 ";
 constexpr std::array<std::string_view, 6> part_names{" year yeardata yr yyyy 年 年份 ",
                                                      " mon month mondata mnth mo 月 月份 ",
                                                      " day daydata dy 日 ",
@@ -67,7 +70,30 @@ bool has_date(std::string_view text) {
 }
 
 bool is_time_of_day(std::string_view text) {
+  if (text.starts_with("1899-12-3")) return true;  // the first day of Access and Excel
   return !has_date(text) && text.size() < std::string_view("1970-01-01 00:00").size();
+}
+
+/// A date as a database writes it, with a midnight that only fills it up.
+bool is_filled_date(std::string_view text) {
+  const auto [day_first, month_first] = read_any_time(trimmed(text));
+  const auto time = day_first ? day_first : month_first;
+  return time && !time->offset && time->local % micros_per_day == 0;
+}
+
+/// The one column that `fits` takes, if there is just one.
+template <class Fits>
+std::optional<std::size_t> find_only(std::size_t count, Fits fits) {
+  std::optional<std::size_t> found;
+  for (std::size_t column = 0; column < count; ++column) {
+    if (fits(column) && std::exchange(found, column)) return std::nullopt;
+  }
+  return found;
+}
+
+bool has_any(std::string_view form, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words,
+                             [&](auto word) { return form.find(word) != std::string::npos; });
 }
 
 /// Adds the parts from `first` on, as far as they go.
@@ -109,9 +135,16 @@ std::vector<std::size_t> find_times(std::span<const std::string> names,
   std::vector<std::size_t> columns;
   if (const auto date = find_listed(forms, date_names)) {
     columns.push_back(*date);
-    if (first_row[*date].find(':') != std::string::npos) return columns;
+    if (first_row[*date].find(':') != std::string::npos && !is_filled_date(first_row[*date]))
+      return columns;
   } else {
     add_parts(columns, forms, 0);
+    if (const auto day = find_listed(forms, year_day_names); day && columns.size() == 1) {
+      columns.push_back(*day);
+      if (time) columns.push_back(*time);
+      if (!time) add_parts(columns, forms, hour_part);
+      return columns;
+    }
     if (columns.size() < hour_part) {
       if (auto parts = find_short_parts(forms); !parts.empty()) columns = std::move(parts);
     }
@@ -135,14 +168,35 @@ std::vector<std::size_t> find_times(std::span<const std::string> names,
 }  // namespace
 
 std::optional<std::size_t> find_station_column(std::span<const std::string> names) {
-  const auto column = find_listed(listed_forms(names), station_names);
-  return column ? column : find_listed(listed_forms(last_parts(names)), station_names);
+  const std::vector<std::string> forms = listed_forms(names);
+  auto column = find_listed(forms, station_names);
+  if (!column) column = find_listed(listed_forms(last_parts(names)), station_names);
+  if (column) return column;
+  return find_only(forms.size(), [&](std::size_t i) {
+    return has_any(forms[i], {"stationnumber ", "stationid ", "stationcode ", "stationno "});
+  });
 }
 
 std::vector<std::size_t> find_time_columns(std::span<const std::string> names,
                                            std::span<const std::string> first_row) {
-  const std::vector<std::size_t> columns = find_times(names, first_row);
-  return columns.empty() ? find_times(last_parts(names), first_row) : columns;
+  std::vector<std::size_t> columns = find_times(names, first_row);
+  if (columns.empty()) columns = find_times(last_parts(names), first_row);
+  if (!columns.empty()) return columns;
+  // A longer name, such as a logger's `Date Time, GMT-05:00`.
+  const auto only = find_only(names.size(), [&](std::size_t i) {
+    return has_any(listed_form(names[i]), {" datetime", " timestamp"});
+  });
+  return only ? std::vector{*only} : columns;
+}
+
+std::string time_format_of(std::span<const std::string> names,
+                           std::span<const std::size_t> columns) {
+  if (columns.size() < 2 ||
+      year_day_names.find(listed_form(names[columns[1]])) == std::string::npos)
+    return {};
+  if (columns.size() == 3 && time_names.find(listed_form(names[columns[2]])) != std::string::npos)
+    return "%Y %j %H:%M";
+  return std::string("%Y %j %H %M %S").substr(0, 3 * columns.size() - 1);
 }
 
 std::optional<std::size_t> find_rank_column(std::span<const std::string> names,
@@ -156,6 +210,8 @@ std::optional<std::size_t> find_rank_column(std::span<const std::string> names,
 
 std::optional<Micros> offset_in_name(std::string_view name) {
   const std::string lower = lower_case(name);
+  if (has_any(lower, {"北京时", "bjt"})) return 8 * micros_per_hour;
+  if (has_any(lower, {"世界时"})) return 0;
   const auto at = std::min(lower.find("utc"), lower.find("gmt"));
   if (at == std::string::npos) return std::nullopt;
   const std::string_view rest = trimmed(std::string_view(lower).substr(at + 3));

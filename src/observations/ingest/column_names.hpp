@@ -19,6 +19,10 @@ std::optional<std::size_t> find_station_column(std::span<const std::string> name
 std::vector<std::size_t> find_time_columns(std::span<const std::string> names,
                                            std::span<const std::string> first_row);
 
+/// The format that time columns need where the second is a day of the year; else empty.
+std::string time_format_of(std::span<const std::string> names,
+                           std::span<const std::size_t> columns);
+
 /// The column of correction marks.
 std::optional<std::size_t> find_rank_column(std::span<const std::string> names,
                                             std::span<const std::string> first_row);

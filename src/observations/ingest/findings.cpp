@@ -53,6 +53,13 @@ DateOrderFindings& DateOrderFindings::operator+=(const DateOrderFindings& other)
   return *this;
 }
 
+ClockFindings& ClockFindings::operator+=(const ClockFindings& other) {
+  has_clocks |= other.has_clocks;
+  has_dates |= other.has_dates;
+  read_as_midnight = other.read_as_midnight;
+  return *this;
+}
+
 const ElementFindings& Findings::of(std::string_view column) const {
   static const ElementFindings none;
   const auto found = columns.find(column);

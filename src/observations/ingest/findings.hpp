@@ -90,9 +90,20 @@ struct DateOrderFindings {
   DateOrderFindings& operator+=(const DateOrderFindings& other);
 };
 
+/// Databases and spreadsheets leave the time of day off a midnight. So in one column of times with
+/// no offset, a date alone is one.
+struct ClockFindings {
+  bool has_clocks = false;
+  bool has_dates = false;
+  bool read_as_midnight = false;
+
+  ClockFindings& operator+=(const ClockFindings& other);
+};
+
 struct Findings {
   std::map<std::string, ElementFindings, std::less<>> columns;  ///< Elements and keys, by name.
   std::map<std::uint32_t, MarkFindings> marks;                  ///< By input.
+  std::map<std::uint32_t, ClockFindings> clocks;                ///< By input.
   DateOrderFindings date_order;
   bool has_zoneless_times = false;
   /// Where the stations whose ids look like numbers were met.

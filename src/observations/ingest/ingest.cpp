@@ -34,6 +34,9 @@ bool holds(const Reading& reading, const Findings& plan) {
   const DateOrderFindings& order = findings.date_order;
   if (order.doubtful && order.read_month_first != static_cast<bool>(order.month_first))
     return false;
+  for (const auto& [input, clocks] : findings.clocks) {
+    if (clocks.has_dates && clocks.has_clocks != clocks.read_as_midnight) return false;
+  }
   return std::ranges::all_of(
       findings.marks, [](auto& input) { return input.second.mark() == input.second.read_with; });
 }
@@ -191,18 +194,25 @@ class Decider {
   }
 
   void decide_date_order() {
+    const auto is_mixed = [](auto& input) {
+      return input.second.has_dates && input.second.has_clocks;
+    };
+    if (std::ranges::any_of(reading_.findings.clocks, is_mixed))
+      say("Read dates that stand among times of day as midnight.");
     const DateOrderFindings& order = reading_.findings.date_order;
     if (order.day_first && order.month_first) {
       refuse(
           order.month_first.first,
           fmt::format("has the month first, but {} at {} has the day first",
                       in_quotes(order.day_first.first.text), place_of(job_, order.day_first.first)),
-          "Correct one of them, or give --date-order dmy or mdy with --skip-bad.");
+          "Correct one of them, or give --date-order dmy or mdy with --skip-bad.",
+          reading_.first_layout->time_column_names());
     }
     if (!order.day_first && !order.month_first) {
       if (!order.doubtful) return;
       refuse(order.doubtful.first, "may have the day or the month first",
-             "Give --date-order dmy or --date-order mdy, or a --time-format.");
+             "Give --date-order dmy or --date-order mdy, or a --time-format.",
+             reading_.first_layout->time_column_names());
     }
     if (std::ranges::count(reading_.first_options, "date-order", &Options::Entry::first) != 0)
       return;
@@ -221,7 +231,8 @@ class Decider {
                fmt::format("cannot be a value of {} and its state", in_quotes(element.name)),
                fmt::format(
                    "Empty one of the two cells. If {}_state holds something else, --rename it.",
-                   element.name));
+                   element.name),
+               element.name);
       }
       const bool was_undecided = element.type == ValueType::undecided;
       decide_type(element.type, found);
@@ -243,7 +254,9 @@ class Decider {
 
   void decide_step() {
     if (definition_.step != 0 || job_.options.has("step")) return;
-    definition_.step = infer_step(std::move(reading_.first_rows));
+    definition_.step = job_.base && job_.base->rows != 0
+                           ? infer_step(job_.table, *job_.base, reading_.first_rows)
+                           : infer_step(std::move(reading_.first_rows));
     if (definition_.step == 0) return;
     say("The step is {}; --step changes it.", format_duration(definition_.step));
     result_.full_options.emplace_back("step", format_duration(definition_.step));
@@ -316,7 +329,8 @@ class Decider {
       refuse(seen.first,
              fmt::format("may be a value of {} or a code for none", in_quotes(element.name)),
              fmt::format("Give --missing {0} or --not-missing {0}.",
-                         shell_word(element.name + ':' + spelling)));
+                         shell_word(element.name + ':' + spelling)),
+             element.name);
     }
     const std::string meaning(verdict.state.is_absent() ? "number" : state_of(verdict.state, {}));
     element.codes[spelling] = meaning;
@@ -329,11 +343,14 @@ class Decider {
     result_.decisions.push_back(fmt::format(format, std::forward<Arguments>(arguments)...));
   }
 
-  [[noreturn]] void refuse(const Example& example, std::string_view doubt,
-                           std::string remedy) const {
-    throw Error(Fault::bad_input,
-                fmt::format("{}: {} {}", place_of(job_, example), in_quotes(example.text), doubt),
-                std::move(remedy));
+  [[noreturn]] void refuse(const Example& example, std::string_view doubt, std::string remedy,
+                           std::string column = {}) const {
+    throw RowError{
+        {Fault::bad_input,
+         fmt::format("{}: {} {}", place_of(job_, example), in_quotes(example.text), doubt),
+         std::move(remedy)},
+        example.line,
+        std::move(column)};
   }
 
   const Job& job_;

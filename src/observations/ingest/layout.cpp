@@ -7,6 +7,7 @@
 
 #include "catalog/station_attribute.hpp"
 #include "formats/written_time.hpp"
+#include "observations/ingest/codes.hpp"
 #include "observations/ingest/column_names.hpp"
 #include "observations/ingest/file_names.hpp"
 #include "observations/known_elements.hpp"
@@ -148,6 +149,7 @@ class LayoutBuilder {
           "Name it with --time-column, or give the one time with --time or --name-pattern.");
     }
     for (const std::size_t column : columns) taken_[column] = true;
+    if (layout_.time_format.empty()) layout_.time_format = time_format_of(names_, columns);
   }
 
   void find_zone() {
@@ -156,7 +158,10 @@ class LayoutBuilder {
       return;
     }
     for (const std::size_t column : layout_.time_columns) {
-      if (const auto offset = offset_in_name(names_[column])) {
+      auto offset = offset_in_name(names_[column]);
+      if (!offset && !layout_.header.units.empty())
+        offset = offset_in_name(layout_.header.units[column]);
+      if (offset) {
         layout_.zone = *offset == 0 ? Zone() : Zone::parse(format_offset(*offset));
         layout_.has_zone_in_name = true;
         return;
@@ -322,6 +327,8 @@ class LayoutBuilder {
           !is_stored(added.element));
     // The kind and unit bear on how cells are read, so this load's own count already.
     apply(settings_.rules(), name, added, true);
+    for (const std::string_view code : impossible_values(added.element))
+      added.rules.push_back({{name, std::string(code)}, Cell(Cell::missing)});
     definition_.elements[place] = added.element;
   }
 
@@ -358,6 +365,13 @@ class LayoutBuilder {
 };
 
 }  // namespace
+
+std::string Layout::time_column_names() const {
+  std::string names;
+  for (const std::size_t column : time_columns)
+    names += (names.empty() ? "" : ",") + header.names[column];
+  return names;
+}
 
 std::vector<Options::Entry> Layout::recognised_options() const {
   std::vector<Options::Entry> entries;

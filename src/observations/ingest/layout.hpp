@@ -55,6 +55,8 @@ struct Layout {
   std::vector<std::string> unused_envelope;
   std::vector<std::string> left_out;  ///< Columns that are not stored, though nobody said so.
 
+  /// The names of the time columns, with commas between them.
+  std::string time_column_names() const;
   /// The options that say outright what was recognised.
   std::vector<Options::Entry> recognised_options() const;
 };

@@ -8,6 +8,7 @@
 
 #include "core/parallel.hpp"
 #include "observations/ingest/column_names.hpp"
+#include "observations/ingest/overlap.hpp"
 #include "observations/ingest/remembered.hpp"
 #include "observations/ingest/replay.hpp"
 #include "observations/ingest/row_reader.hpp"
@@ -182,6 +183,7 @@ class Pass {
       {
         const std::scoped_lock lock(results_mutex_);
         reading_.rows += batch.size();
+        if (job_.refuses_overlap) overlap_.check(batch);
         if (task.bytes_before < step_sample_bytes) sample_times(batch);
         if (!rows.repeated.empty()) repeated_hours_.hold(batch, rows.repeated);
       }
@@ -200,7 +202,7 @@ class Pass {
   }
 
   void sample_times(const Batch& batch) {
-    if (is_sample_ || (job_.base && job_.base->rows != 0)) return;
+    if (is_sample_ || (job_.base && job_.base->definition->step != 0)) return;
     const bool is_first = reading_.first_rows.size() < 4 * step_sample_rows;
     for (std::size_t row = 0; is_first && row < std::min(batch.size(), step_sample_rows); ++row) {
       reading_.first_rows.emplace_back(batch.stations[row], batch.times[row]);
@@ -248,7 +250,8 @@ class Pass {
   std::uint64_t failed_task_ = 0;
 
   std::shared_mutex definition_mutex_;
-  std::mutex results_mutex_;  // guards the one below, and what rows add to reading_
+  std::mutex results_mutex_;  // guards those below, and what rows add to reading_
+  OverlapGuard overlap_;
   RepeatedHours repeated_hours_;
 };
 

@@ -33,6 +33,7 @@ struct Job {
   std::vector<Input> inputs;
   std::uint64_t bytes = 0;  ///< Of all the inputs.
   const Options& options;
+  bool refuses_overlap = false;  ///< See OverlapGuard.
 };
 
 /// What a pass made of the inputs.
@@ -52,7 +53,7 @@ struct Reading {
   Occurrences headings;
   std::uint64_t refused = 0;
   std::set<Example> refused_examples;                      ///< The first few, each with its cause.
-  std::vector<std::pair<StationNumber, Time>> first_rows;  ///< Of a new dataset, for its step.
+  std::vector<std::pair<StationNumber, Time>> first_rows;  ///< Of a dataset with no step.
 };
 
 enum class Reach : std::uint8_t { sample, whole };

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "formats/utf8.hpp"
+#include "formats/written_id.hpp"
 #include "formats/written_number.hpp"
 #include "observations/ingest/codes.hpp"
 
@@ -20,7 +21,7 @@ std::optional<StationNumber> StationCache::find(std::string_view name) {
 }
 
 StationNumber StationCache::add(std::string_view name) {
-  Entry& entry = entries_.emplace_back(Entry{std::string(name), stations_.station(trimmed(name))});
+  Entry& entry = entries_.emplace_back(Entry{std::string(name), stations_.station(bare_id(name))});
   by_name_.emplace(entry.name, &entry);
   return follow(entry);
 }
@@ -33,7 +34,7 @@ StationNumber StationCache::follow(Entry& entry) {
 
 RowReader::RowReader(const Layout& layout, const Findings& plan, const Limits& limits,
                      StationCache& stations)
-    : layout_(layout), limits_(limits), stations_(stations), times_(layout, plan.date_order) {
+    : layout_(layout), limits_(limits), stations_(stations), times_(layout, plan) {
   if (const auto marks = plan.marks.find(layout.input); marks != plan.marks.end())
     mark_ = marks->second.mark();
   mark_ = layout.decimal_mark.value_or(mark_);
@@ -70,6 +71,7 @@ void RowReader::read(Records& records, Batch& batch) {
       if (is_heading(records, row, batch.empty())) {
         headings.add(layout_.input, records.lines[row], {});
       } else {
+        refuse_other_header(records, row);
         records.bad.push_back(problem_);
       }
       continue;
@@ -96,6 +98,7 @@ bool RowReader::read_key(const Records& records, std::size_t row, Batch& batch) 
   const auto time = times_.read(records, row);
   if (!time) {
     problem_ = times_.problem();
+    problem_.column = layout_.time_column_names();
     return false;
   }
   Rank rank = layout_.rank;
@@ -104,7 +107,8 @@ bool RowReader::read_key(const Records& records, std::size_t row, Batch& batch) 
     const auto marked = is_missing_word(mark) ? Rank::unmarked : read_rank(mark);
     if (!marked) {
       problem_ = {line, fmt::format("{} is not a correction mark", in_quotes(mark)),
-                  "Marks are 000 and CCA to CCZ. If the column holds something else, --rename it."};
+                  "Marks are 000 and CCA to CCZ. If the column holds something else, --rename it.",
+                  layout_.header.names[*layout_.rank_column]};
       return false;
     }
     rank = std::max(rank, *marked);
@@ -117,7 +121,8 @@ bool RowReader::read_key(const Records& records, std::size_t row, Batch& batch) 
       problem_ = {line,
                   fmt::format("{} cannot be a value of the key {}", in_quotes(text),
                               in_quotes(layout_.keys[key].key.name)),
-                  "A numeric key takes numbers, and a text key up to 256 bytes."};
+                  "A numeric key takes numbers, and a text key up to 256 bytes.",
+                  layout_.header.names[layout_.keys[key].column]};
       return false;
     }
     key_cells.at(key) = *cell;
@@ -146,17 +151,18 @@ std::optional<StationNumber> RowReader::read_station(std::string_view name, std:
         "station_id_bytes", limits_.station_id_bytes);
   }
   const bool has_controls = std::ranges::any_of(name, [](unsigned char c) { return c < ' '; });
-  if (!is_column_name && !is_missing_word(trimmed(name)) && !has_controls && is_utf8(name)) {
+  const std::string_view id = bare_id(name);
+  if (!is_column_name && !is_missing_word(id) && !has_controls && is_utf8(name)) {
     const StationNumber number = stations_.add(name);
-    if (plain_spelling(trimmed(name)))
-      numeric_ids_.emplace_back(number, Occurrences())
-          .second.add(layout_.input, line, trimmed(name));
+    if (plain_spelling(id))
+      numeric_ids_.emplace_back(number, Occurrences()).second.add(layout_.input, line, id);
     return number;
   }
-  problem_ = {line,
-              trimmed(name).empty() ? "the station is blank"
-                                    : fmt::format("{} is not a station", in_quotes(name)),
-              "Fill it in, or give the file's one station with --station ID."};
+  problem_ = {
+      line,
+      id.empty() ? "the station is blank" : fmt::format("{} is not a station", in_quotes(name)),
+      "Fill it in, or give the file's one station with --station ID.",
+      layout_.station_column ? layout_.header.names[*layout_.station_column] : ""};
   return std::nullopt;
 }
 
@@ -195,8 +201,22 @@ bool RowReader::is_heading(const Records& records, std::size_t row, bool is_firs
          std::ranges::none_of(fields, has_value);
 }
 
+/// To set such a row aside would put the rows below it into the wrong columns.
+void RowReader::refuse_other_header(const Records& records, std::size_t row) const {
+  const std::vector<std::string>& names = layout_.header.names;
+  const auto fields = std::span(records.fields).subspan(row * records.width, records.width);
+  if (layout_.header.line == 0 || layout_.time_columns.empty() ||
+      names[layout_.time_columns[0]].empty() ||
+      std::ranges::count(fields, names[layout_.time_columns[0]]) == 0)
+    return;
+  throw BadRow{records.lines[row], "another table starts here, with other columns",
+               "Put each table in a file of its own."}
+      .error(layout_.name);
+}
+
 void RowReader::add_findings_to(Findings& findings) const {
   findings.date_order += times_.findings;
+  findings.clocks[layout_.input] += times_.clocks;
   findings.has_zoneless_times |= times_.has_zoneless_times;
   for (const auto& [number, met] : numeric_ids_) findings.numeric_ids[number] += met;
   MarkFindings& marks = findings.marks[layout_.input];

@@ -59,6 +59,7 @@ class RowReader {
   std::optional<Cell> read_key_cell(std::size_t key, std::string_view text, TextPool& texts);
   /// `is_first` says that no good row precedes it, as none does a row of units.
   bool is_heading(const Records& records, std::size_t row, bool is_first) const;
+  void refuse_other_header(const Records& records, std::size_t row) const;
 
   const Layout& layout_;
   const Limits& limits_;

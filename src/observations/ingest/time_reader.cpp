@@ -40,10 +40,29 @@ TimeOfDay leading_clock(std::string_view text) {
 
 RowTime only(Time time) { return {time, time}; }
 
+/// A database that has one type for dates and times fills a date up with midnight, and a time of
+/// day with its own first day.
+void drop_fillers(std::string& date, std::string_view& clock) {
+  if (clock.starts_with("1899-12-3") && clock.size() > 11) clock.remove_prefix(11);
+  const std::size_t colon = date.find(':');
+  const std::size_t gap = colon != std::string::npos ? date.find_last_of(" T", colon) : colon;
+  if (gap == std::string::npos || !is_digit(clock[0])) return;
+  const std::string_view own = std::string_view(date).substr(gap + 1);
+  const auto shortest = [](std::string_view text) {
+    while (text.ends_with(":00")) text.remove_suffix(3);
+    return text.substr(text.starts_with('0') ? 1 : 0);
+  };
+  if (own.find_first_not_of("0:.") == std::string_view::npos || shortest(own) == shortest(clock))
+    date.resize(gap);
+}
+
 }  // namespace
 
-TimeReader::TimeReader(const Layout& layout, const DateOrderFindings& plan) : layout_(layout) {
-  findings.read_month_first = layout.month_first.value_or(static_cast<bool>(plan.month_first));
+TimeReader::TimeReader(const Layout& layout, const Findings& plan) : layout_(layout) {
+  findings.read_month_first =
+      layout.month_first.value_or(static_cast<bool>(plan.date_order.month_first));
+  const auto planned = plan.clocks.find(layout.input);
+  clocks.read_as_midnight = planned != plan.clocks.end() && planned->second.has_clocks;
 }
 
 std::optional<RowTime> TimeReader::read(const Records& records, std::size_t row) {
@@ -108,6 +127,7 @@ std::string_view TimeReader::joined(const Records& records, std::size_t row) {
     if (joined_.empty()) {
       part = field.size() == 4 ? 0 : day_part;
     } else if (!field.empty()) {
+      if (part == day_part && layout_.time_format.empty()) drop_fillers(joined_, field);
       const bool has_mark = layout_.time_format.empty() && part < marks.size();
       joined_ += has_mark ? marks[part] : ' ';
       if (has_mark && field.size() == 1) joined_ += '0';
@@ -183,7 +203,10 @@ std::optional<WrittenTime> TimeReader::parse(std::string_view text, std::uint64_
 
 std::optional<RowTime> TimeReader::place(const WrittenTime& time, std::string_view text,
                                          std::uint64_t line) {
-  if (!time.has_time_of_day) return only(Time::date(floor_divide(time.local, micros_per_day)));
+  if (!time.offset && layout_.time_columns.size() == 1)
+    (time.has_time_of_day ? clocks.has_clocks : clocks.has_dates) = true;
+  if (!time.has_time_of_day && !clocks.read_as_midnight)
+    return only(Time::date(floor_divide(time.local, micros_per_day)));
   if (time.offset) return only(Time::instant(time.local - *time.offset));
   has_zoneless_times = true;
   if (const auto& rival = layout_.rival_zone;
@@ -202,7 +225,8 @@ std::optional<RowTime> TimeReader::place(const WrittenTime& time, std::string_vi
   if (!layout_.zone) {
     throw BadRow{line, fmt::format("the time {} has no zone", shown),
                  "Give the dataset's zone, as in --tz Asia/Shanghai or --tz UTC; add --input-tz if "
-                 "the file's times are in another."}
+                 "the file's times are in another.",
+                 layout_.time_column_names()}
         .error(layout_.name);
   }
   const auto [earlier, later, skipped] = layout_.zone->to_utc(time.local);

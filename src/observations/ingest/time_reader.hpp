@@ -19,7 +19,7 @@ struct RowTime {
 class TimeReader {
  public:
   /// The layout must outlive it.
-  TimeReader(const Layout& layout, const DateOrderFindings& plan);
+  TimeReader(const Layout& layout, const Findings& plan);
 
   /// Gives nothing for a time that is unreadable or does not exist, and problem() then says why.
   /// Throws if the time needs a zone and there is none, or two that differ.
@@ -27,6 +27,7 @@ class TimeReader {
   const BadRow& problem() const { return problem_; }
 
   DateOrderFindings findings;
+  ClockFindings clocks;
   bool has_zoneless_times = false;
 
  private:

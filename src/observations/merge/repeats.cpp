@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 
+#include "formats/records.hpp"
 #include "observations/merge/versions.hpp"
 
 namespace hymet {
@@ -76,12 +77,14 @@ int information(Cell cell) {
     return fmt::format("{} in {}, line {}", describe_cell(column.cells[row], rows.texts),
                        in_quotes(load.source_name(rows.origins[row])), rows.lines[row]);
   };
-  throw Error(
-      Fault::conflict,
-      fmt::format("{} has two values: {}, and {}", load.describe_place(rows, first, column.id),
-                  describe(first), describe(second)),
-      "Nothing was stored. Choose one with --on-conflict first or last, keep both with "
-      "--on-conflict keep, or name the column that tells them apart with --key.");
+  throw RowError{
+      {Fault::conflict,
+       fmt::format("{} has two values: {}, and {}", load.describe_place(rows, first, column.id),
+                   describe(first), describe(second)),
+       "Nothing was stored. Choose one with --on-conflict first or last, keep both with "
+       "--on-conflict keep, or name the column that tells them apart with --key."},
+      rows.lines[second],
+      load.definition()->elements.at(column.id - element_column(0)).name};
 }
 
 /// Which of the rows of one key gives the column its cell.

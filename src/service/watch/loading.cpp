@@ -6,9 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 
-#include "core/text.hpp"
 #include "formats/records.hpp"
 #include "service/files.hpp"
 
@@ -40,48 +38,16 @@ Copy copy_of(const Store& store, ArchivedLoad& file) {
   return {&file, copy};
 }
 
-/// The column that holds, on that line, the value which the reason quotes.
-std::string column_of(const Store& store, const Copy& copy, const Options& options,
-                      std::uint64_t line, std::string_view reason) {
-  constexpr std::size_t piece_size = 1U << 20;
-  ReadOptions reading(options, store.config.limits);
-  reading.scratch = store.scratch;
-  const auto reader = open_records(
-      {copy.file->name, copy.bytes, store.scratch, store.config.limits.file_bytes}, reading);
-  reason.remove_prefix(std::min(reason.find('\''), reason.size()));
-  Records records;
-  while (const auto piece = reader->next_piece(piece_size)) {
-    while (piece->read(records)) {
-      for (std::size_t row = 0; row < records.size(); ++row) {
-        if (records.lines[row] > line) return {};
-        for (std::size_t column = 0; records.lines[row] == line && column < records.width;
-             ++column) {
-          if (reason.starts_with(in_quotes(trimmed(records.at(row, column))))) {
-            return reader->header().names[column];
-          }
-        }
-      }
-    }
-  }
-  return {};
-}
-
-Aside refusal_of(const Store& store, const LoadRequest& request, const Copy& copy,
+Aside refusal_of(const Store& store, const LoadRequest& request, const ArchivedLoad& file,
                  const Error& error) {
-  Aside aside{.name = copy.file->name,
+  Aside aside{.name = file.name,
               .dataset = request.dataset,
               .time = store.clock->now(),
               .reason = error.what(),
               .remedy = error.remedy()};
-  constexpr std::string_view before_line = ", line ";
-  const std::string_view reason = aside.reason;
-  const std::size_t at = reason.rfind(before_line);
-  if (at == std::string_view::npos) return aside;
-  const char* const end = reason.data() + reason.size();
-  const char* const rest = std::from_chars(&reason[at] + before_line.size(), end, aside.line).ptr;
-  try {
-    aside.column = column_of(store, copy, request.options, aside.line, {rest, end});
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): what cannot be read has no columns
+  if (const auto* place = dynamic_cast<const RowError*>(&error)) {
+    aside.line = place->line;
+    aside.column = place->column;
   }
   return aside;
 }
@@ -97,6 +63,7 @@ Report load_together(Store& store, LoadRequest request, std::span<const Copy> co
     const std::filesystem::path path = fmt::format("/proc/self/fd/{}", copy.bytes->descriptor());
     request.inputs.push_back({copy.file->name, path});
   }
+  request.refuses_overlap = copies.size() > 1;
   try {
     return load(store, request);
   } catch (const std::logic_error& surprise) {
@@ -106,7 +73,7 @@ Report load_together(Store& store, LoadRequest request, std::span<const Copy> co
 }
 
 /// A load is all or nothing, so one that is refused is halved until each bad file stands alone.
-/// That also parts two files which give one cell different values, so that the later wins.
+/// That also parts files which have a row in common, so that the later corrects the earlier.
 void load_copies(Store& store, const LoadRequest& request, std::span<const Copy> copies,
                  const std::function<void(const Report&)>& on_loaded) {
   if (copies.empty()) return;
@@ -115,7 +82,7 @@ void load_copies(Store& store, const LoadRequest& request, std::span<const Copy>
   } catch (const Error& error) {
     if (is_fault_of_store(error)) throw;
     if (copies.size() == 1) {
-      copies[0].file->refusal = refusal_of(store, request, copies[0], error);
+      copies[0].file->refusal = refusal_of(store, request, *copies[0].file, error);
     } else {
       load_copies(store, request, copies.first(copies.size() / 2), on_loaded);
       load_copies(store, request, copies.subspan(copies.size() / 2), on_loaded);
@@ -124,9 +91,7 @@ void load_copies(Store& store, const LoadRequest& request, std::span<const Copy>
   for (const Copy& copy : copies) copy.file->is_tried = true;
 }
 
-std::size_t most_in_one_load(const Options& options) {
-  // These settle a conflict within a file, and must not stop the next file from correcting it.
-  if (lower_case(options.text("on-conflict").value_or("last")) != "last") return 1;
+std::size_t most_in_one_load() {
   rlimit descriptors{};
   getrlimit(RLIMIT_NOFILE, &descriptors);
   return std::clamp<std::size_t>(descriptors.rlim_cur / 8, 1, 4096);
@@ -137,7 +102,7 @@ std::size_t most_in_one_load(const Options& options) {
 void load_archived(Store& store, const LoadRequest& request, std::span<ArchivedLoad* const> files,
                    const std::function<void(const Report&)>& on_loaded) {
   constexpr std::uint64_t most_bytes = 64U << 20;
-  const std::size_t most_files = most_in_one_load(request.options);
+  const std::size_t most_files = most_in_one_load();
   std::vector<Copy> copies;
   std::uint64_t bytes = 0;
   const auto flush = [&] {
@@ -152,8 +117,7 @@ void load_archived(Store& store, const LoadRequest& request, std::span<ArchivedL
     } catch (const Error& error) {
       // Its own place in the archive is damaged or gone, which no wait will mend.
       if (error.fault() != Fault::damaged && is_fault_of_store(error)) throw;
-      file->refusal = Aside{file->name, request.dataset, store.clock->now(), 0,
-                            {},         error.what(),    error.remedy()};
+      file->refusal = refusal_of(store, request, *file, error);
       file->is_tried = true;
       continue;
     }

@@ -38,7 +38,16 @@ bool is_heading(std::string_view line) {
 
 bool starts_as_bufr(const ByteSource& source) {
   constexpr std::size_t head_bytes = 2048;
-  return find_start(source.read(0, head_bytes).text()) != npos;
+  const Window head = source.read(0, head_bytes);
+  if (find_start(head.text()) != npos) return true;
+  if (source.size() > head_bytes || head.text().find("NIL") == npos) return false;
+  // A bulletin of observations in BUFR, whose heading starts with I, may have only NIL for its
+  // text.
+  const std::vector<std::string_view> lines = split(head.text(), '\n');
+  const auto is_nil = [](std::string_view heading, std::string_view text) {
+    return heading.starts_with('I') && is_heading(heading) && text.starts_with("NIL");
+  };
+  return std::ranges::adjacent_find(lines, is_nil, trimmed) != lines.end();
 }
 
 std::optional<Message> MessageFinder::next() {

@@ -33,7 +33,9 @@ std::vector<Share> next_shares(MessageFinder& finder) {
 void transcribe(const ByteSource& source, const ReadOptions& options, Transcript& transcript) {
   MessageFinder finder(source);
   std::uint64_t empty_reports = 0;
+  bool has_messages = false;
   for (auto shares = next_shares(finder); !shares.empty(); shares = next_shares(finder)) {
+    has_messages = true;
     std::vector<Decoded> results(shares.size());
     parallel_for(shares.size(), [&](std::size_t share) {
       results[share] = decode_apart(source, shares[share], options.limits);
@@ -45,6 +47,10 @@ void transcribe(const ByteSource& source, const ReadOptions& options, Transcript
       if (transcript.notes.empty() && !result.warning.empty())
         transcript.notes.push_back(result.warning + " It was loaded as it is.");
     }
+  }
+  if (!has_messages) {  // only NIL, which is a whole bulletin with no rows
+    transcript.expansion->append("station,time\n");
+    ++empty_reports;
   }
   if (empty_reports != 0) {
     transcript.notes.push_back("passed over " + counted(empty_reports, "report") +
