@@ -252,6 +252,7 @@ def test_a_pack_that_is_short_or_missing_fails_only_the_files_that_are_lost(hyme
     assert get(hymet, "d") == b"text"
 
 
+@pytest.mark.long  # HBase may end in safe mode
 def test_safe_mode_refuses_writes_and_serves_reads(cluster, hymet):
     add(hymet, "a")
     hymet.write("small_20240701.txt", "for the pack that exists")
@@ -265,9 +266,11 @@ def test_safe_mode_refuses_writes_and_serves_reads(cluster, hymet):
         assert get(hymet, "a") == b"text"
     finally:
         cluster.namenode.set_safe_mode(on=False)
+        cluster.up()
     assert hymet.report("files", "add", "small_20240701.txt", "large_20240801.bin")["new"] == 2
 
 
+@pytest.mark.long  # HBase may end with its NameNode
 def test_a_server_reports_that_hdfs_is_down_and_resumes_unaided(cluster, server):
     server.write("PUT", "/v1/files/a", "before", status=201)
     try:
