@@ -249,6 +249,7 @@ def test_files_whose_notifications_were_lost_are_found(hymet):
         eventually(lambda: values(hymet) == ["1"])
 
 
+@pytest.mark.embedded
 def test_a_store_that_cannot_be_written_sets_nothing_aside(hymet):
     configure(hymet, 'after = "remove"')
     hymet("files", "ls")
@@ -344,6 +345,7 @@ def test_a_mistake_in_a_rule_is_named_before_any_file_is_taken(hymet, rule, word
     assert words in message
 
 
+@pytest.mark.embedded
 def test_the_manual_is_right(hymet):
     test_manual.test_a_pages_examples_run_in_order(hymet, "docs/watching.md")
 
