@@ -124,6 +124,33 @@ CacheConfig read_cache(const ConfigSection& section) {
           section.flag("datasets").value_or(usual.datasets)};
 }
 
+ConsoleConfig read_console(const ConfigSection& section) {
+  section.only({"tiles", "attribution"});
+  ConsoleConfig console{section.text("tiles").value_or(""),
+                        section.text("attribution").value_or("")};
+  const std::string& url = console.tiles;
+  const bool is_template = (url.starts_with("http://") || url.starts_with("https://")) &&
+                           url.find("{z}") != std::string::npos;
+  if (!url.empty() && !is_template) {
+    section.refuse("tiles", "tiles needs a URL with {z}, {x} and {y}",
+                   R"(Write it as "https://tiles.example.org/{z}/{x}/{y}.png".)");
+  }
+  return console;
+}
+
+MusicConfig read_music(const ConfigSection& section) {
+  section.only({"users", "codes", "link_life", "clock_skew"});
+  MusicConfig music;
+  music.link_life = section.duration("link_life").value_or(music.link_life);
+  music.clock_skew = section.duration("clock_skew").value_or(music.clock_skew);
+  for (auto [name, texts] : {std::pair("codes", &music.codes), std::pair("users", &music.users)}) {
+    const auto table = section.section(name);
+    if (!table) continue;
+    for (const std::string& key : table->keys()) texts->emplace(key, *table->text(key));
+  }
+  return music;
+}
+
 void add_proxy(const ConfigSection& section, std::vector<ProxyConfig>& proxies) {
   ProxyConfig proxy = read_proxy(section);
   if (std::ranges::count(proxies, proxy.path, &ProxyConfig::path) != 0) {
@@ -147,6 +174,9 @@ void read_outside_parts(const ConfigSection& root, Config& config) {
   if (const auto redis = root.section("redis")) {
     attempt(*redis, {}, [&] { config.redis = read_redis(*redis); });
   }
+  if (const auto music = root.section("music")) {
+    attempt(*music, {}, [&] { config.music = read_music(*music); });
+  }
   for (const auto& source : root.named_sections("source")) {
     attempt(source, source_tag(source.name()),
             [&] { config.sources.push_back(read_source(source)); });
@@ -167,11 +197,14 @@ Config read_config(const std::filesystem::path& path) {
   if (!exists(symlink_status(path, ignored))) return config;
   const ConfigSection root = ConfigSection::read(path);
   root.only({"rule", "limits", "server", "cache", "redis", "source", "proxy", "model", "cluster",
-             "watch"});
+             "watch", "console", "music"});
   for (const auto& rule : root.sections("rule")) config.rules.push_back(read_rule(rule));
   if (const auto limits = root.section("limits")) config.limits = read_limits(*limits);
-  if (const auto server = root.section("server"))
-    config.hosts = server->only({"hosts"}).texts("hosts");
+  if (const auto server = root.section("server")) {
+    config.hosts = server->only({"hosts", "request_log"}).texts("hosts");
+    config.request_log = server->text("request_log").value_or("");
+  }
+  if (const auto console = root.section("console")) config.console = read_console(*console);
   if (const auto cache = root.section("cache")) config.cache = read_cache(*cache);
   if (const auto watch = root.section("watch")) config.watch = read_watch(*watch);
   if (const auto cluster = root.section("cluster")) config.cluster = read_cluster(*cluster);

@@ -89,6 +89,12 @@ const ConfigSection& ConfigSection::only(const Keys& known) const {
   return *this;
 }
 
+ConfigSection::Keys ConfigSection::keys() const {
+  Keys found;
+  for (const auto& [key, value] : table_->own) found.emplace_back(key.str());
+  return found;
+}
+
 bool ConfigSection::has(std::string_view key) const { return table_->own.contains(key); }
 
 void ConfigSection::require(std::string_view key, std::string_view example) const {

@@ -29,6 +29,7 @@ class ConfigSection {
 
   /// Refuses any key but these, suggesting the nearest.
   const ConfigSection& only(const Keys& known) const;
+  Keys keys() const;
   bool has(std::string_view key) const;
   /// Refuses the table if it lacks the key; `example` is a value for it.
   void require(std::string_view key, std::string_view example) const;
