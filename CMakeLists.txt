@@ -12,6 +12,7 @@ option(HYMET_TESTS "Build the C++ tests" ON)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layer.cmake)
+include(cmake/Console.cmake)
 
 foreach(layer core formats models catalog cache net observations archive service http cli
               backends/embedded backends/hdfs backends/hbase backends/elasticsearch

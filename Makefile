@@ -42,6 +42,7 @@ lint: test-programs
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
+	npm --prefix web run --silent lint
 	$(BIN)/python scripts/tidy.py build
 
 format:
@@ -49,6 +50,7 @@ format:
 	@clang-format-19 -i $(CXX_FILES)
 	$(BIN)/ruff check --select I --fix
 	$(BIN)/ruff format
+	npm --prefix web run --silent format
 
 # For example: make bench ARGS='--rows 500000 --files 5000'
 bench: all

@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "formats/listing.hpp"
+#include "http/console.hpp"
 #include "http/problem.hpp"
 #include "http/proxy/proxy.hpp"
 #include "http/routes/route.hpp"
@@ -50,6 +51,7 @@ const std::vector<Route>& all_routes() {
     add_source_routes(all);
     add_model_routes(all);
     add_invalidate_route(all);
+    add_console_route(all);
     return all;
   }();
   return routes;
@@ -144,6 +146,10 @@ class Api {
   Response answer(const Request& request) {
     if (!is_always_own(request.path)) {
       if (auto response = proxy_(request)) return std::move(*response);
+      if (auto response = answer_console(request, store_.config.console)) {
+        guard_.admit(request, Access::anyone);
+        return std::move(*response);
+      }
     }
     const std::string_view method =
         request.method == "HEAD" ? std::string_view("GET") : request.method;
