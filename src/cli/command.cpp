@@ -75,7 +75,8 @@ Format Invocation::usual_format() const {
   if (!options.has("format") && std::ranges::count(unwritten, extension) > 0) {
     throw Error(
         Fault::usage,
-        fmt::format("hymet does not write {} files, such as {}", extension, in_quotes(output_path)),
+        fmt::format("this command does not write {} files, such as {}", extension,
+                    in_quotes(output_path)),
         "End the name in .csv or .json, or give --format csv to write CSV under this name.");
   }
   return extension == ".json" ? Format::json : Format::csv;

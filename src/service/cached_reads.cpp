@@ -5,6 +5,7 @@
 #include "formats/text_rows.hpp"
 #include "observations/query/query.hpp"
 #include "service/freshness.hpp"
+#include "service/output/output.hpp"
 #include "service/query.hpp"
 
 namespace hymet {
@@ -46,7 +47,8 @@ TimeRange add_times(KeyBuilder& key, const Dataset& dataset, TimeRange times) {
 CacheableRead cacheable_query(const Store& store, std::string_view dataset, const Options& options,
                               Format fallback) {
   options.check_known(query_options());
-  const Format format = parse_format(options, fallback);
+  const output::Writer* writer = output::chosen_writer(options);
+  const Format format = writer != nullptr ? fallback : parse_format(options, fallback);
   KeyBuilder key = start_read_key(store, "rows", options, format);
   const Dataset pinned = require_dataset(*store.table, dataset);
   Answer answer = plan_query(read_context(store), pinned, options, store.scratch);
@@ -64,14 +66,23 @@ CacheableRead cacheable_query(const Store& store, std::string_view dataset, cons
   if (options.has("as-of")) key.add(static_cast<std::int64_t>(answer.revision));
 
   const bool has_fine_times = pinned.grain < micros_per_second;
+  const Policy policy = policy_of(store, !options.has("last") || !has_fine_times);
+  if (writer != nullptr) {
+    // These show the dataset's name and revision, and look at rows outside the range for its step.
+    key.add(pinned.name).add(pinned.stamp.id);
+    const auto write = [writer, &store, pinned, &options] {
+      Reply reply = output::write_query(*writer, store, pinned, options);
+      return Computed{std::string(reply.media_type), std::move(reply.body)};
+    };
+    return {{key.finish(), policy, write}, {}};
+  }
   std::string ending = TextRowWriter::footer(format, answer.revision);
   const auto compute = [answer = std::move(answer), format] {
     const auto header = TextRowWriter::header(format, std::span(answer.fields).first(answer.shown));
     return Computed{std::string(media_type(format)), text_stream(answer, format, Footer::omitted),
                     header.size()};
   };
-  return {{key.finish(), policy_of(store, !options.has("last") || !has_fine_times), compute},
-          std::move(ending)};
+  return {{key.finish(), policy, compute}, std::move(ending)};
 }
 
 Cacheable cacheable_read(const Store& store, std::string_view kind, DatasetRead read,

@@ -4,6 +4,7 @@
 
 #include "observations/query/query.hpp"
 #include "observations/shortlist.hpp"
+#include "service/output/output.hpp"
 
 namespace hymet {
 namespace {
@@ -48,7 +49,7 @@ std::vector<OptionSpec> query_options() {
        {"limit", "N", "At most this many rows"},
        as_of_option,
        tz_option,
-       format_option,
+       output::query_format_option,
        explain_option,
        {"via", "auto|index|scan", "In a cluster, use the index or not, whatever it costs"}});
   return specs;
@@ -56,8 +57,12 @@ std::vector<OptionSpec> query_options() {
 
 Reply query(const Store& store, std::string_view dataset, const Options& options, Format fallback) {
   options.check_known(query_options());
-  const Format format = parse_format(options, fallback);
+  const output::Writer* writer = output::chosen_writer(options);
   const Dataset source = require_dataset(*store.table, dataset);
+  if (writer != nullptr && !options.flag(explain_option.name)) {
+    return output::write_query(*writer, store, source, options);
+  }
+  const Format format = parse_format(options, fallback);
   if (options.flag(explain_option.name)) return explain(store, source, options, format);
   Answer answer = plan_query(read_context(store), source, options, store.scratch);
   return {media_type(format), text_stream(std::move(answer), format)};

@@ -14,6 +14,7 @@ PAGES = [
     "docs/reservoirs.md",
     "docs/binary-formats.md",
     "docs/hydrology.md",
+    "docs/output-formats.md",
     "docs/search.md",
     *(
         f"docs/{name}.md"

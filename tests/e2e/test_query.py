@@ -246,7 +246,7 @@ def test_aliases_and_notes_are_no_slips(placed):
     assert keys(placed, "--as-of", "0") == ""
 
 
-@pytest.mark.parametrize("name", ["h.xlsx", "h.NC", "h.geojson", "h.svg", "h.parquet"])
+@pytest.mark.parametrize("name", ["h.xls", "h.PNG", "h.parquet"])
 def test_csv_is_not_written_under_another_format_s_name(surface, name):
     assert "does not write" in surface.error("query", "obs", "-o", name, status=2)
     assert not (surface.folder / name).exists()

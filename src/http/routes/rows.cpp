@@ -1,8 +1,10 @@
 #include "http/caching.hpp"
 #include "http/routes/route.hpp"
+#include "http/url.hpp"
 #include "service/cached_reads.hpp"
 #include "service/gaps.hpp"
 #include "service/load.hpp"
+#include "service/output/output.hpp"
 #include "service/query.hpp"
 
 namespace hymet::http {
@@ -16,7 +18,13 @@ Response read_rows(Call& call) {
     return respond(query(call.store, call.name, call.options, Format::json));
   }
   auto [cacheable, ending] = cacheable_query(call.store, call.name, call.options, Format::json);
-  return answer_cached(call.request, *call.store.cache, std::move(cacheable), std::move(ending));
+  Response response =
+      answer_cached(call.request, *call.store.cache, std::move(cacheable), std::move(ending));
+  if (const output::Writer* writer = output::chosen_writer(call.options)) {
+    const std::string name = percent_encoded(call.name).append(writer->extension);
+    response.fields.add("Content-Disposition", "inline; filename*=UTF-8''" + name);
+  }
+  return response;
 }
 
 Response read_gaps(Call& call) {

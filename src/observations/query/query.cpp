@@ -89,6 +89,11 @@ class Planner {
     plan_->via = static_cast<Via>(options.choice("via", {"auto", "index", "scan"}).value_or(0));
   }
 
+  Planner& show_positions() {
+    shows_positions_ = true;
+    return *this;
+  }
+
   Explanation explain() {
     plan({});
     return {plan_->route(), plan_->stations.size(), plan_->revision};
@@ -128,6 +133,15 @@ class Planner {
     for (const std::size_t key : plan_->keys) list.add(key);
   }
 
+  void add_positions(TermList& list) {
+    const std::vector<Element>& elements = plan_->definition().elements;
+    for (std::size_t place = 0; place < elements.size(); ++place) {
+      if (elements[place].axis != Axis::latitude && elements[place].axis != Axis::longitude)
+        continue;
+      if (elements[place].since <= plan_->revision) list.add(plan_->term(Term::element, place));
+    }
+  }
+
   Answer plain() {
     TermList list;
     add_row_key(list);
@@ -138,6 +152,7 @@ class Planner {
       const std::size_t element = plan_->terms[term].place;
       if (plan_->has_states(element)) list.add(plan_->term(Term::state, element));
     }
+    if (shows_positions_) add_positions(list);
     const std::size_t shown = list.terms().size();
     parse_having_and_order([&](std::string_view name) {
       const std::size_t term = plan_->term(name);
@@ -237,6 +252,7 @@ class Planner {
   const Options& options_;
   std::shared_ptr<RowPlan> plan_;
   bool by_station_ = true;
+  bool shows_positions_ = false;
   std::optional<Condition> having_;
   std::vector<SortField> order_;
 };
@@ -247,6 +263,12 @@ Answer plan_query(const ReadContext& context, const Dataset& dataset, const Opti
                   const std::filesystem::path& scratch) {
   check_combination(options);
   return Planner(context, dataset, options).plan(scratch);
+}
+
+Answer plan_placed_query(const ReadContext& context, const Dataset& dataset, const Options& options,
+                         const std::filesystem::path& scratch) {
+  check_combination(options);
+  return Planner(context, dataset, options).show_positions().plan(scratch);
 }
 
 Explanation explain_query(const ReadContext& context, const Dataset& dataset,

@@ -12,6 +12,10 @@ namespace hymet {
 Answer plan_query(const ReadContext& context, const Dataset& dataset, const Options& options,
                   const std::filesystem::path& scratch);
 
+/// The same, but rows that carry their own latitude and longitude show them, asked for or not.
+Answer plan_placed_query(const ReadContext& context, const Dataset& dataset, const Options& options,
+                         const std::filesystem::path& scratch);
+
 /// How a query would be answered.
 struct Explanation {
   RowRoute route;  ///< Without a router, it has neither reason nor tables.
