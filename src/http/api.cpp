@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "formats/listing.hpp"
+#include "http/compression.hpp"
 #include "http/console.hpp"
 #include "http/problem.hpp"
 #include "http/proxy/proxy.hpp"
@@ -156,7 +157,7 @@ class Api {
     for (const Route& route : all_routes()) {
       if (route.method != method) continue;
       if (const auto name = match(route.pattern, request.path))
-        return with_cache_status(route, follow(route, request, *name));
+        return compressed(request, with_cache_status(route, follow(route, request, *name)));
     }
     guard_.admit(request, Access::anyone);
     refuse_route(request);
