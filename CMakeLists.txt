@@ -20,6 +20,8 @@ foreach(layer core formats models catalog cache net observations archive service
   add_subdirectory(src/${layer})
 endforeach()
 
+include(cmake/Package.cmake)
+
 if(HYMET_TESTS)
   enable_testing()
   add_subdirectory(tests EXCLUDE_FROM_ALL)

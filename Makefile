@@ -5,13 +5,22 @@ ON_CLUSTER := $(BIN)/python -m scripts.cluster run
 CTEST := ctest --output-on-failure --parallel $(shell nproc) --test-dir
 CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: all demo test test-long sanitize lint format bench redis-up redis-down cluster-up cluster-down clean test-programs
+.PHONY: all install package demo test test-long sanitize lint format bench redis-up redis-down cluster-up cluster-down clean test-programs
 .NOTPARALLEL:
 
 all:
 	@scripts/install build
 	@test -f build/build.ninja || cmake --preset release -DHYMET_TESTS=OFF
 	cmake --build build --target hymet
+
+PREFIX ?= /usr/local
+install: all
+	DESTDIR='$(DESTDIR)' cmake --install build --strip --prefix '$(PREFIX)'
+
+# Makes build/hymet_VERSION_ARCHITECTURE.deb.
+package: all
+	@scripts/install package
+	cpack --config build/CPackConfig.cmake -B build
 
 demo: all
 	build/hymet demo
