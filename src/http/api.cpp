@@ -149,7 +149,7 @@ class Api {
       if (auto response = proxy_(request)) return std::move(*response);
       if (auto response = answer_console(request, store_.config.console)) {
         guard_.admit(request, Access::anyone);
-        return std::move(*response);
+        return compressed(request, std::move(*response));
       }
     }
     const std::string_view method =

@@ -1,6 +1,7 @@
 """Large replies are compressed for the clients that ask, and mean the same either way."""
 
 import gzip
+import re
 
 import pytest
 
@@ -54,3 +55,15 @@ def test_archived_files_go_as_they_are_so_that_ranges_hold(server):
     assert server.get("/v1/files/a.txt", headers=GZIP).body == content
     part = server.get("/v1/files/a.txt", headers=GZIP | {"Range": "bytes=5-99999"}, status=206)
     assert part.body == content[5:100_000]
+
+
+def test_a_strong_tag_becomes_weak_with_compression(server):
+    page = server.get("/", headers={"Accept": "text/html"}).text
+    path = "/" + re.search(r"console/[^\"]+\.js", page)[0]
+    plain, packed = server.get(path), server.get(path, headers=GZIP)
+    assert gzip.decompress(packed.body) == plain.body
+    tag = packed.headers["ETag"]
+    assert tag == "W/" + plain.headers["ETag"]
+    assert (
+        server.get(path, headers=GZIP | {"If-None-Match": tag}, status=304).headers["ETag"] == tag
+    )
