@@ -110,7 +110,7 @@ function paths(shape: ChartSpec["shape"]): uPlot.Series.PathBuilder {
 }
 
 function inZone(zone: string): (time: number) => Date {
-  const [, sign, hours, minutes] = /^([+-])(\d\d):(\d\d)$/.exec(zone) ?? [];
+  const [, sign, hours, minutes] = /^(?:UTC)?([+-])(\d\d):(\d\d)$/.exec(zone) ?? [];
   if (!sign) return (time) => uPlot.tzDate(new Date(time * 1000), zone);
   const offset = Number(`${sign}1`) * (Number(hours) * 3600 + Number(minutes) * 60);
   return (time) => uPlot.tzDate(new Date((time + offset) * 1000), "UTC");

@@ -36,7 +36,16 @@ function usualElement({ elements }: Dataset): Element {
 /** The range of the dataset's last `days`. */
 export function lastDays(dataset: Dataset, days: number): { from: string; to: string } {
   const last = dataset.last ?? "";
-  return { from: shifted(last, (isDate(last) ? 86400 : 60) - days * 86400), to: clock(last) };
+  return { from: shifted(last, ((isDate(last) ? 1 : 0) - days) * 86400), to: clock(last) };
+}
+
+/** A long dataset opens at its last 30 days. */
+const isLong = (dataset: Dataset) => dataset.rows / dataset.stations > 20_000;
+
+/** It starts before the first time, since a total leaves out the start of its range. */
+export function wholeRange(dataset: Dataset): { from: string; to: string } {
+  const firstDay = (dataset.first ?? "").slice(0, 10);
+  return { from: isLong(dataset) ? shifted(firstDay, -86400) : "", to: "" };
 }
 
 export function readChoices(dataset: Dataset): Choices {
@@ -46,13 +55,12 @@ export function readChoices(dataset: Dataset): Choices {
   const named = repeatedParameter("chart");
   const rain = elements.find(({ kind }) => kind === "total");
   const others = elements.filter((e) => (named.length ? named.includes(e.name) : e === rain));
-  const isLong = dataset.rows / dataset.stations > 20_000;
   return {
     element,
     mode: modesOf(element).find((mode) => mode === parameter("mode")) ?? "latest",
     at: parameter("at") || clock(dataset.last ?? ""),
-    from: parameter("from") || (isLong ? lastDays(dataset, 30).from : clock(dataset.first ?? "")),
-    to: parameter("to") || clock(dataset.last ?? ""),
+    from: parameter("from") || (isLong(dataset) ? lastDays(dataset, 30).from : ""),
+    to: parameter("to"),
     where: parameter("where"),
     charted: [...new Set([element, ...others])],
   };

@@ -2,7 +2,7 @@ import type { Dataset, Parameters } from "../api";
 import { button, field, fill, h, options, select, signButton } from "../dom";
 import { clock, durationSeconds, shifted, withUnit } from "../format";
 import { type Phrase, t } from "../language";
-import { type Choices, lastDays, type Mode, modesOf } from "./choices";
+import { type Choices, lastDays, type Mode, modesOf, wholeRange } from "./choices";
 
 const modeNames: Record<Mode, Phrase> = {
   latest: "Latest value",
@@ -15,12 +15,14 @@ const modeNames: Record<Mode, Phrase> = {
 
 /** Explore's controls. They are made once and then updated, so the keyboard keeps its place. */
 export function toolbar(dataset: Dataset, change: (changes: Parameters) => void) {
-  const input = (name: string, placeholder = "YYYY-MM-DD HH:MM") => {
+  const input = (name: string, placeholder: string) => {
     const element = h("input.short", { placeholder });
     element.onchange = () => change({ [name]: element.value.trim() });
     return element;
   };
-  const [at, from, to] = [input("at"), input("from"), input("to")];
+  const at = input("at", "YYYY-MM-DD HH:MM");
+  const from = input("from", clock(dataset.first ?? ""));
+  const to = input("to", clock(dataset.last ?? ""));
   const where = input("where", `${dataset.keys[0]}=…`);
   const element = select(
     dataset.elements.map(({ name, unit }) => [name, withUnit(name, unit)]),
@@ -36,12 +38,11 @@ export function toolbar(dataset: Dataset, change: (changes: Parameters) => void)
     signButton("‹", t("Earlier"), () => change({ at: shifted(at.value, -step) })),
     signButton("›", t("Later"), () => change({ at: shifted(at.value, step) })),
   );
-  const whole = { from: clock(dataset.first ?? ""), to: clock(dataset.last ?? "") };
   const ranges = h(
     "div.joined",
     {},
     [1, 7, 30].map((days) => button(t("{0} d", days), () => change(lastDays(dataset, days)))),
-    button(t("All"), () => change(whole)),
+    button(t("All"), () => change(wholeRange(dataset))),
   );
   return {
     controls: [
