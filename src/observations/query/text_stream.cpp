@@ -1,10 +1,11 @@
+#include "observations/query/text_stream.hpp"
+
 #include <algorithm>
 #include <deque>
 #include <utility>
 
 #include "core/parallel.hpp"
 #include "formats/text_rows.hpp"
-#include "observations/query/answer.hpp"
 
 namespace hymet {
 namespace {
@@ -15,12 +16,22 @@ constexpr std::size_t part_bytes = 512 << 10;
 /// A part that is written alone goes out in pieces that stay in the processor's cache.
 constexpr std::size_t piece_bytes = 192 << 10;
 
+class TableWriter final : public RowWriter {
+ public:
+  TableWriter(const Answer& answer, Format format)
+      : writer_(format, std::span(answer.fields).first(answer.shown), answer.zone) {}
+
+  void write(const Rows& rows, std::string& out) override { writer_.write(rows, out); }
+  void finish(std::string& out) override { writer_.finish(out); }
+
+ private:
+  TextRowWriter writer_;
+};
+
 class PartWriter final : RowSink {
  public:
-  PartWriter(const Answer& answer, std::size_t part, Format format)
-      : answer_(answer),
-        part_(part),
-        writer_(format, std::span(answer.fields).first(answer.shown), answer.zone) {}
+  PartWriter(const Answer& answer, std::size_t part, const TextForm& form)
+      : answer_(answer), part_(part), writer_(form.make_writer(answer)) {}
 
   bool done() const { return done_; }
 
@@ -32,7 +43,7 @@ class PartWriter final : RowSink {
       if (!source_) source_ = answer_.open(part_);
       done_ = !source_->produce(*this);
     }
-    writer_.finish(out);
+    writer_->finish(out);
     if (done_) source_.reset();
   }
 
@@ -40,12 +51,12 @@ class PartWriter final : RowSink {
   std::string waiting;
 
  private:
-  void take(const Rows& rows) override { writer_.write(rows, *out_); }
+  void take(const Rows& rows) override { writer_->write(rows, *out_); }
   bool full() const override { return out_->size() >= bytes_; }
 
   const Answer& answer_;
   std::size_t part_;
-  TextRowWriter writer_;
+  std::unique_ptr<RowWriter> writer_;
   std::unique_ptr<RowSource> source_;
   bool done_ = false;
   std::string* out_ = nullptr;
@@ -54,12 +65,11 @@ class PartWriter final : RowSink {
 
 class TextStream final : public Stream {
  public:
-  TextStream(Answer answer, Format format, Footer footer)
+  TextStream(Answer answer, TextForm form)
       : answer_(std::move(answer)),
-        format_(format),
-        footer_(footer),
-        first_piece_(TextRowWriter::header(format, std::span(answer_.fields).first(answer_.shown))),
-        drops_comma_(format == Format::json),
+        form_(std::move(form)),
+        first_piece_(form_.header),
+        drops_comma_(form_.has_commas),
         more_(write_piece(first_piece_)) {}
 
   bool read(std::string& out) override {
@@ -82,7 +92,7 @@ class TextStream final : public Stream {
       drops_comma_ = false;
     }
     if (!finished()) return true;
-    if (footer_ == Footer::written) out += TextRowWriter::footer(format_, answer_.revision);
+    out += form_.footer;
     return false;
   }
 
@@ -102,7 +112,7 @@ class TextStream final : public Stream {
 
   void open_parts() {
     while (open_.size() < parts_at_once && next_part_ < answer_.parts) {
-      PartWriter& part = open_.emplace_back(answer_, next_part_++, format_);
+      PartWriter& part = open_.emplace_back(answer_, next_part_++, form_);
       if (spare_.empty()) continue;
       part.waiting = std::move(spare_.back());
       spare_.pop_back();
@@ -113,8 +123,7 @@ class TextStream final : public Stream {
   }
 
   Answer answer_;
-  Format format_;
-  Footer footer_;
+  TextForm form_;
   std::size_t next_part_ = 0;
   std::deque<PartWriter> open_;
   std::vector<std::string> spare_;  ///< Used buffers: fresh ones would cost page faults.
@@ -125,8 +134,16 @@ class TextStream final : public Stream {
 
 }  // namespace
 
+std::unique_ptr<Stream> text_stream(Answer answer, TextForm form) {
+  return std::make_unique<TextStream>(std::move(answer), std::move(form));
+}
+
 std::unique_ptr<Stream> text_stream(Answer answer, Format format, Footer footer) {
-  return std::make_unique<TextStream>(std::move(answer), format, footer);
+  TextForm form{TextRowWriter::header(format, std::span(answer.fields).first(answer.shown)),
+                footer == Footer::written ? TextRowWriter::footer(format, answer.revision) : "",
+                format == Format::json,
+                [format](const Answer& own) { return std::make_unique<TableWriter>(own, format); }};
+  return text_stream(std::move(answer), std::move(form));
 }
 
 }  // namespace hymet
