@@ -14,6 +14,7 @@
 #include "core/background.hpp"
 #include "core/error.hpp"
 #include "http/api.hpp"
+#include "http/operation/request_log.hpp"
 #include "http/transport/server.hpp"
 #include "service/sources/pull.hpp"
 #include "service/upkeep.hpp"
@@ -68,8 +69,13 @@ void serve(Store& store, const Options& options,
   allow_all_descriptors();
   (void)std::signal(SIGPIPE, SIG_IGN);
   const File stop = catch_stop_signals();
+  std::optional<http::RequestLog> request_log;
   http::Site site{http::make_api(store, {listener.host(), listener.address()}), store.config.limits,
                   log_line};
+  if (const std::string& name = store.config.request_log; !name.empty()) {
+    request_log.emplace(name == "-" ? std::filesystem::path(name) : store.folder / name);
+    site.log_request = [&](const http::Exchange& exchange) { request_log->add(exchange); };
+  }
 
   fmt::print(stderr, "Listening on {}\n", listener.url());
   if (!http::is_loopback_address(listener.address())) {

@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "formats/listing.hpp"
 #include "http/compression.hpp"
 #include "http/console.hpp"
+#include "http/operation/metrics.hpp"
+#include "http/operation/openapi.hpp"
 #include "http/problem.hpp"
 #include "http/proxy/proxy.hpp"
 #include "http/routes/route.hpp"
@@ -28,6 +31,15 @@ Response index(Call& /*call*/) {
   return json_response(Status::ok, listing.whole(R"("name":"hymet")"));
 }
 
+Response openapi(Call& /*call*/) {
+  return json_response(Status::ok, describe_routes(all_routes()));
+}
+
+Response metrics(Call& call) {
+  return respond(whole_reply("text/plain; version=0.0.4; charset=utf-8",
+                             call.request.metrics->text(call.store)));
+}
+
 Response health(Call& call) {
   constexpr std::uintmax_t least_room = 1 << 20;
   call.store.catalog->read(Space::tokens, [](const CatalogView& view) { view.stamp(); });
@@ -42,6 +54,10 @@ const std::vector<Route>& all_routes() {
     std::vector<Route> all{
         {"GET", "/", "List the routes", Access::read, {}, index},
         {"GET", "/healthz", "Say whether the store is usable", Access::anyone, {}, health}};
+    all.push_back(
+        {"GET", "/openapi.json", "Describe the routes in OpenAPI", Access::read, {}, openapi});
+    all.push_back(
+        {"GET", "/metrics", "Give the metrics for Prometheus", Access::read, {}, metrics});
     add_row_routes(all);
     add_dataset_routes(all);
     add_station_routes(all);
@@ -50,6 +66,7 @@ const std::vector<Route>& all_routes() {
     add_watch_routes(all);
     add_status_routes(all);
     add_source_routes(all);
+    add_music_routes(all);
     add_model_routes(all);
     add_invalidate_route(all);
     add_console_route(all);
@@ -146,11 +163,14 @@ class Api {
 
   Response answer(const Request& request) {
     if (!is_always_own(request.path)) {
+      const std::string_view no_route = std::exchange(request.notes.route, "proxy");
       if (auto response = proxy_(request)) return std::move(*response);
       if (auto response = answer_console(request, store_.config.console)) {
+        request.notes.route = "console";
         guard_.admit(request, Access::anyone);
         return compressed(request, std::move(*response));
       }
+      request.notes.route = no_route;
     }
     const std::string_view method =
         request.method == "HEAD" ? std::string_view("GET") : request.method;
@@ -165,7 +185,9 @@ class Api {
 
  private:
   Response follow(const Route& route, const Request& request, std::string_view name) {
+    request.notes = {route.pattern, route.method};
     std::string user = guard_.admit(request, route.access);
+    request.notes.user = user;
     if (route.cost != Cost::upload && route.method != "GET") refuse_body(request);
     Call call{request,
               store_,

@@ -58,6 +58,7 @@ class Fields {
   std::string lines_;
 };
 
+class Metrics;
 class Socket;
 
 struct Request {
@@ -74,6 +75,17 @@ struct Request {
   const Socket* socket = nullptr;
   /// Becomes true when the server waits only for its replies to end.
   const std::atomic<bool>* is_stopping = nullptr;
+  const Metrics* metrics = nullptr;
+
+  /// What those who answer it tell the metrics and the request log.
+  struct Notes {
+    std::string_view route = "none";  ///< This and the method are the route's own, which last.
+    std::string_view method;
+    std::string user;
+    std::string subject;  ///< MUSIC's interface.
+    int return_code = 0;  ///< MUSIC's too.
+  };
+  mutable Notes notes;
 };
 
 struct Response {

@@ -82,7 +82,9 @@ class Victim:
         return self.process.returncode == 0
 
 
-@pytest.mark.parametrize("fault", ["killed", "paused", pytest.param("cut off", marks=pytest.mark.long)])
+@pytest.mark.parametrize(
+    "fault", ["killed", "paused", pytest.param("cut off", marks=pytest.mark.long)]
+)
 def test_a_node_fails_at_each_step_of_a_commit(cluster, tmp_path, fault):
     steps = range(13)
     extra = "".join(SPLIT.format(f"d{step}") for step in steps)

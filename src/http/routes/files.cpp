@@ -37,7 +37,21 @@ void describe_safely(Fields& fields, std::string_view media_type) {
   }
 }
 
-Response fetch(Call& call) {
+Response store(Call& call) {
+  check_file_name(call.store, call.name);
+  const Upload upload(call.request, call.store, call.writes);
+  const PutFile put = upload.file() != nullptr
+                          ? put_file(call.store, call.name, *upload.file(), call.options)
+                          : put_file(call.store, call.name, upload.bytes(), call.options);
+  Response response =
+      json_response(put.outcome == FileOutcome::added ? Status::created : Status::ok, put.json());
+  response.fields.add("ETag", entity_tag(put.file));
+  return response;
+}
+
+}  // namespace
+
+Response fetch_file(Call& call) {
   FileEntry file = find_file(call.store, call.name, call.options);
   const std::string tag = entity_tag(file);
   Response response;
@@ -59,25 +73,11 @@ Response fetch(Call& call) {
   return response;
 }
 
-Response store(Call& call) {
-  check_file_name(call.store, call.name);
-  const Upload upload(call.request, call.store, call.writes);
-  const PutFile put = upload.file() != nullptr
-                          ? put_file(call.store, call.name, *upload.file(), call.options)
-                          : put_file(call.store, call.name, upload.bytes(), call.options);
-  Response response =
-      json_response(put.outcome == FileOutcome::added ? Status::created : Status::ok, put.json());
-  response.fields.add("ETag", entity_tag(put.file));
-  return response;
-}
-
-}  // namespace
-
 void add_file_routes(std::vector<Route>& routes) {
   routes.push_back({"GET", "/v1/files", "Find files", Access::read, specs(list_file_options()),
                     list, Cost::query});
   routes.push_back({"GET", "/v1/files/{name...}", "Fetch a file, or a range of it", Access::read,
-                    specs(find_file_options()), fetch});
+                    specs(find_file_options()), fetch_file});
   routes.push_back({"PUT", "/v1/files/{name...}", "Archive the body as a file", Access::write,
                     specs(put_file_options()), store, Cost::upload});
 }

@@ -55,6 +55,9 @@ inline Response respond(Reply reply) {
 
 inline Response respond(Report report) { return json_response(Status::ok, std::move(report.json)); }
 
+/// Sends the file that the call names, or the range of it that is asked for.
+Response fetch_file(Call& call);
+
 // Each adds the routes of the file with its name.
 void add_row_routes(std::vector<Route>& routes);
 void add_dataset_routes(std::vector<Route>& routes);
@@ -64,6 +67,7 @@ void add_search_routes(std::vector<Route>& routes);
 void add_watch_routes(std::vector<Route>& routes);
 void add_status_routes(std::vector<Route>& routes);
 void add_source_routes(std::vector<Route>& routes);
+void add_music_routes(std::vector<Route>& routes);
 void add_model_routes(std::vector<Route>& routes);
 void add_invalidate_route(std::vector<Route>& routes);
 

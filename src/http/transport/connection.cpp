@@ -49,10 +49,10 @@ class Delivery {
     const bool ends_by_closing = !response_.length && !is_chunked;
     if (ends_by_closing) socket.reset_on_close(true);
     // The next piece is produced only once the client has taken this one.
-    for (std::uint64_t sent = 0;; head.clear(), produce()) {
+    for (;; head.clear(), produce()) {
       const bool is_last = !response_.body;
       const std::size_t size = start().size() + piece_.size();
-      check_length(sent += size, is_last);
+      check_length(sent_ + size, is_last);
       std::string_view chunk_end;
       if (is_chunked && size != 0) {
         head += fmt::format("{:x}\r\n", size);
@@ -60,6 +60,7 @@ class Delivery {
       }
       socket.send({head, start(), piece_, chunk_end, is_chunked && is_last ? "0\r\n\r\n" : ""},
                   patience);
+      sent_ += size;
       response_.start.reset();
       if (is_last) break;
     }
@@ -68,6 +69,8 @@ class Delivery {
   }
 
   Status status() const { return response_.status; }
+  const Response& response() const { return response_; }
+  std::uint64_t sent() const { return sent_; }
 
  private:
   std::string_view start() const { return response_.start ? *response_.start : std::string_view(); }
@@ -115,6 +118,7 @@ class Delivery {
 
   Response response_;  ///< Its body is dropped once it has been produced to the end.
   std::string piece_;
+  std::uint64_t sent_ = 0;  ///< Bytes of the body.
 };
 
 class Connection {
@@ -124,6 +128,7 @@ class Connection {
 
   void serve() {
     try {
+      if (site_.log_request) peer_ = socket_.peer_address();
       while (answer()) {
       }
       if (!reader_->is_done()) discard_input();
@@ -136,10 +141,18 @@ class Connection {
   /// Returns whether to wait for another request.
   bool answer() {
     request_ = {};
+    started_.reset();
     Delivery delivery = prepare();
     const Manner manner{is_head(), reader_->is_http_1_0(),
                         reader_->keeps_alive() && !site_.is_stopping};
-    const bool keeps_alive = delivery.send(socket_, manner, seconds(site_.limits.idle_seconds));
+    bool keeps_alive = false;
+    try {
+      keeps_alive = delivery.send(socket_, manner, seconds(site_.limits.idle_seconds));
+    } catch (...) {
+      record(delivery, false);
+      throw;
+    }
+    record(delivery, true);
     if (!site_.has_worked) site_.has_worked = true;
     return keeps_alive;
   }
@@ -147,6 +160,8 @@ class Connection {
   Delivery prepare() {
     try {
       request_ = reader_->next();
+      started_ = std::chrono::steady_clock::now();
+      request_.metrics = &site_.metrics;
       request_.socket = &socket_;
       request_.is_stopping = &site_.is_stopping;
       return {site_.handler(request_), is_head()};
@@ -157,6 +172,15 @@ class Connection {
       if (delivery.status() >= Status::internal_error) log(failure);
       return delivery;
     }
+  }
+
+  void record(const Delivery& delivery, bool is_whole) {
+    const auto now = std::chrono::steady_clock::now();
+    const Micros duration = (now - started_.value_or(now)) / std::chrono::microseconds(1);
+    const Exchange exchange{request_,        peer_,    delivery.response(),
+                            delivery.sent(), duration, is_whole};
+    site_.metrics.count(exchange);
+    if (site_.log_request) site_.log_request(exchange);
   }
 
   /// Closing with input unread resets the connection, and a client that is still sending would
@@ -179,7 +203,9 @@ class Connection {
   Socket& socket_;
   Site& site_;
   std::unique_ptr<RequestReader> reader_;
+  std::string peer_;
   Request request_;
+  std::optional<Deadline> started_;  ///< When its headers had been read.
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "core/limits.hpp"
 #include "http/message.hpp"
+#include "http/operation/metrics.hpp"
 #include "http/transport/socket.hpp"
 
 namespace hymet::http {
@@ -16,6 +17,9 @@ struct Site {
   Limits limits;
   /// Hears of the server's own failures, a line at a time, from any thread.
   std::function<void(std::string_view)> log;
+  /// If set, hears of each request as its reply ends, from any thread.
+  std::function<void(const Exchange&)> log_request;
+  Metrics metrics;
   /// Once set, each connection ends after its present request.
   std::atomic<bool> is_stopping = false;
   /// Set as each request ends, for whoever wants to notice a lull.
