@@ -4,10 +4,12 @@ import hashlib
 import json
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from decimal import Decimal
 from functools import partial
 
 from bench.answers import WrongAnswerError
+from bench.client import Client
 from bench.data.observations import observations
 from bench.data.weather import ELEMENTS, Grid, moment
 from bench.report import Result, megabytes
@@ -22,6 +24,16 @@ PASSWORD = "benchmark"
 FEW = "TEM,PRS,RHU,PRE_1h"
 
 Parameters = Mapping[str, str]
+
+
+class Drain(Client):
+    """Drops a long reply as it comes: gathering it takes Python longer than the server takes."""
+
+    def chunks(self) -> bytes:
+        while size := int(self.stream.readline(), 16):
+            self.stream.read(size)
+            self.stream.readline()
+        return self.stream.readline()
 
 
 def rows_of(hours: int, elements: str, station: str = "") -> tuple[Parameters, Parameters]:
@@ -51,7 +63,8 @@ def queries() -> Iterator[tuple[str, Parameters, Parameters]]:
     )
     totals = {"interfaceId": "statSurfEle", "elements": "Station_Id_C"}
     totals |= {"statEles": "SUM_PRE_1h,COUNT_PRE_1h", "timeRange": "(" + music["timeRange"][1:]}
-    yield "every station's total of rain", totals, {**own, "agg": "sum(PRE_1h)"}
+    span = {end: own[end] for end in ("from", "to")}
+    yield "every station's total of rain", totals, span | {"agg": "sum(PRE_1h)"}
 
 
 def signed(parameters: Parameters) -> Parameters:
@@ -83,14 +96,14 @@ def run(settings: Settings) -> Iterator[Result]:
     )
     config = f'[cache]\ndatasets = false\n[music.users]\nbench = "{PASSWORD}"\n'
     (store.folder / "hymet.toml").write_text(config)
-    with store.serve() as server, server.connect() as client:
+    with store.serve() as server, server.connect() as client, closing(Drain(server.port)) as drain:
         for what, music, own in queries():
             requests = {
                 "hymet": client.request("/music-ws/api", signed(music)),
                 "its own JSON": client.request(ROWS_PATH, own),
             }
             count = check_same(what, *(client.send(request) for request in requests.values()))
-            sides = {name: Contender(partial(client.send, sent)) for name, sent in requests.items()}
+            sides = {name: Contender(partial(drain.send, sent)) for name, sent in requests.items()}
             medians = race(sides, settings.rounds, settings.seconds)
             yield Result.of_race(f"{what} ({count:,} rows)", medians, GOAL)
         yield Result("heap afterwards", heap_bytes(server.pid), megabytes, goal=HEAP_GOAL)
