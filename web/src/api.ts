@@ -30,7 +30,7 @@ export interface DatasetSummary {
 }
 
 export interface Dataset extends DatasetSummary {
-  keys: string[];
+  keys: { name: string }[];
   elements: Element[];
 }
 

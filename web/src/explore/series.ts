@@ -51,7 +51,10 @@ function rowsTable(dataset: Dataset, { columns, rows }: Listing, elements: Eleme
     [
       { title: t("Station"), cell: (row) => String(row[0]) },
       { title: withUnit(t("Time"), dataset.zone), cell: (row) => clock(String(row[1])) },
-      ...dataset.keys.map((title, i) => ({ title, cell: (row: Cell[]) => `${row[2 + i] ?? ""}` })),
+      ...dataset.keys.map(({ name: title }, i) => ({
+        title,
+        cell: (row: Cell[]) => `${row[2 + i] ?? ""}`,
+      })),
       ...elements.map(valueColumn),
     ],
     rows,

@@ -23,7 +23,7 @@ export function toolbar(dataset: Dataset, change: (changes: Parameters) => void)
   const at = input("at", "YYYY-MM-DD HH:MM");
   const from = input("from", clock(dataset.first ?? ""));
   const to = input("to", clock(dataset.last ?? ""));
-  const where = input("where", `${dataset.keys[0]}=…`);
+  const where = input("where", `${dataset.keys[0]?.name}=…`);
   const element = select(
     dataset.elements.map(({ name, unit }) => [name, withUnit(name, unit)]),
     "",

@@ -43,9 +43,10 @@ const usualOptions: Record<string, [Phrase, string]> = {
 
 const flags = ["skip_bad", "export", "again"];
 
-/** The options that a remedy names, as `name=value`, `` `name` `` or `` `name` A:value ``. */
+/** The options that a remedy names, as `name=value`, `` `name` `` or `` `name` value ``. */
 function advice(remedy: string): [name: string, value: string][] {
-  const mentions = /`([a-z_]+)`(?: ([^\s`]+[:=][^\s`]+))?|\b([a-z_]+)=('[^']*'|\S+)/g;
+  const mentions =
+    /`([a-z_]+)`(?: (?!again)('[^']*'|[^\s`]+?)(?= or | if |[.,;](?: |$)))?|\b([a-z_]+)=('[^']*'|\S+)/g;
   return [...remedy.matchAll(mentions)].map(([, quoted, pair, plain, given]) => {
     const name = (quoted ?? plain)!;
     const value = (pair ?? given ?? "").replace(/[.,;]$/, "").replace(/^'(.*)'$/, "$1");
@@ -92,7 +93,7 @@ class Loader {
       h("div.row", {}, h("button.plain", {}, t("Read it again"))),
     );
     // What was read with other options must not stay on show beside a button that loads.
-    this.fields.oninput = () => this.reading.element.querySelector(".primary")?.remove();
+    this.fields.oninput = () => this.removeLoadButton();
     this.fields.onchange = () => void this.check();
     return h(
       "div.columns",
@@ -100,6 +101,10 @@ class Loader {
       card(t("Options"), settings),
       card(t("How it would be read"), this.reading.element),
     );
+  }
+
+  private removeLoadButton(): void {
+    this.reading.element.querySelector(".primary")?.remove();
   }
 
   private addInput(name: string): HTMLInputElement {
@@ -174,6 +179,7 @@ class Loader {
   private refused = (report: Report) => tile(t("Rows refused"), t("{0}", report.refused));
 
   private load(): Promise<void> {
+    this.removeLoadButton();
     return this.reading.show(async () => {
       const dataset = this.dataset.value.trim();
       try {

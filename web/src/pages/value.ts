@@ -66,14 +66,14 @@ export const valuePage: Page = async (page) => {
     return empty(t("There is no such page"));
   }
   const cell = { station, at: time, elements: element.name };
-  const where = dataset.keys.map((name, i) => keyCondition(name, keys[i]!)).join(" and ");
+  const where = dataset.keys.map(({ name }, i) => keyCondition(name, keys[i]!)).join(" and ");
   const path = (part: string) => datasetPath(dataset.name, part);
   const [history, outcome] = [new Region(page), new Region(page)];
 
   const showHistory = () =>
     history.show(async (signal) => {
       const versions = (await list<Version>(path("history"), cell, signal)).filter((version) =>
-        dataset.keys.every((name, i) => version[name] === keys[i]),
+        dataset.keys.every(({ name }, i) => version[name] === keys[i]),
       );
       const current = versions.find(({ status }) => status === "current");
       return [
@@ -107,7 +107,7 @@ export const valuePage: Page = async (page) => {
   const input = h("input", { required: true });
   if (element.type === "number") Object.assign(input, { type: "number", step: "any" });
   const correct = () => {
-    const columns = ["station", "time", ...dataset.keys, element.name];
+    const columns = ["station", "time", ...dataset.keys.map(({ name }) => name), element.name];
     const body = JSON.stringify({ columns, rows: [[station, time, ...keys, input.value]] });
     // As an export, it is free of the layout and scale that the dataset's own files have.
     const options = { correction: "manual", export: true, file_name: "console" };
