@@ -80,7 +80,11 @@ def test_a_forwarded_read_needs_a_token(server, header):
     forwarded = {header: "127.0.0.1"}
     for method, pattern, _ in server.get("/").json["rows"]:
         path = pattern.replace("{name...}", "a").replace("{name}", "a")
-        server.request(method, path, headers=forwarded, status=200 if path == "/healthz" else 401)
+        answer = server.request(method, path, headers=forwarded, status=None)
+        if path.endswith("/api"):  # MUSIC and its links have signatures of their own
+            assert answer.json["returnCode"] == -1004
+        else:
+            assert answer.status == {"/healthz": 200, "/music-ws/files/a": 403}.get(path, 401)
     server.get("/v1/files", headers=forwarded | server.writer)
 
 
