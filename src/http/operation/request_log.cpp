@@ -22,7 +22,14 @@ constexpr std::size_t most_pending_bytes = 16 << 20;
 void add_field(std::string& line, std::string_view key, std::string_view value) {
   constexpr std::size_t longest = 512;
   if (value.empty()) return;
-  line.append(key).append(percent_encoded(value.substr(0, longest), "/%:"));
+  value = value.substr(0, longest);
+  const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || c == '/' || c == '.'; };
+  line += key;
+  if (std::ranges::all_of(value, is_plain)) {
+    line += value;
+  } else {
+    line += percent_encoded(value, "/%:");
+  }
 }
 
 /// A path that is not hymet's may hold a secret: an application's `;jsessionid=`, or a query whose
@@ -79,11 +86,13 @@ void RequestLog::add(const Exchange& exchange) {
 void RequestLog::run() {
   constexpr std::chrono::milliseconds gathering(200);
   bool is_failing = false;
+  std::string lines;  // Swapped with the buffer, since a fresh one would cost page faults.
   for (bool is_last = false; !is_last;) {
     std::unique_lock lock(mutex_);
     woken_.wait(lock, [this] { return is_stopping_ || !pending_.empty(); });
     is_last = woken_.wait_for(lock, gathering, [this] { return is_stopping_; });
-    const std::string lines = std::exchange(pending_, {});
+    lines.clear();
+    lines.swap(pending_);
     const std::uint64_t dropped = std::exchange(dropped_, 0);
     lock.unlock();
     if (dropped != 0) log_line("the request log fell behind, and lost " + counted(dropped, "line"));
