@@ -55,12 +55,12 @@ Response fetch_file(Call& call) {
   FileEntry file = find_file(call.store, call.name, call.options);
   const std::string tag = entity_tag(file);
   Response response;
-  response.fields.add("ETag", tag).add("Cache-Control", "no-cache");
+  response.fields.add("ETag", tag).add("Cache-Control", "no-cache").add("Accept-Ranges", "bytes");
   if (is_unmodified(call.request, tag)) {
     response.status = Status::not_modified;
     return response;
   }
-  describe_safely(response.fields.add("Accept-Ranges", "bytes"), file_media_type(file.format));
+  describe_safely(response.fields, file_media_type(file.format));
   const auto range = wanted_range(call.request, tag, file.size);
   const auto [first, count] = range.value_or(ByteRange{0, file.size});
   if (range) {
