@@ -141,7 +141,7 @@ export class StationMap {
   }
 
   private async drawLand(signal: AbortSignal): Promise<void> {
-    const land = await coastlines();
+    const land = await coastlines().catch(() => []); // the stations are of use without it
     if (signal.aborted) return;
     const style = { color: "#9db4c6", weight: 1, fillColor: "#f6f5f0", fillOpacity: 1 };
     L.polygon(land, { ...style, renderer: this.background, interactive: false })
