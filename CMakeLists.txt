@@ -12,12 +12,15 @@ option(HYMET_TESTS "Build the C++ tests" ON)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layer.cmake)
+include(cmake/Console.cmake)
 
 foreach(layer core formats models catalog cache net observations archive service http cli
               backends/embedded backends/hdfs backends/hbase backends/elasticsearch
               backends/redis backends/sql app)
   add_subdirectory(src/${layer})
 endforeach()
+
+include(cmake/Package.cmake)
 
 if(HYMET_TESTS)
   enable_testing()

@@ -37,28 +37,6 @@ void describe_safely(Fields& fields, std::string_view media_type) {
   }
 }
 
-Response fetch(Call& call) {
-  FileEntry file = find_file(call.store, call.name, call.options);
-  const std::string tag = entity_tag(file);
-  Response response;
-  response.fields.add("ETag", tag).add("Cache-Control", "no-cache");
-  if (is_unmodified(call.request, tag)) {
-    response.status = Status::not_modified;
-    return response;
-  }
-  describe_safely(response.fields.add("Accept-Ranges", "bytes"), file_media_type(file.format));
-  const auto range = wanted_range(call.request, tag, file.size);
-  const auto [first, count] = range.value_or(ByteRange{0, file.size});
-  if (range) {
-    response.status = Status::partial_content;
-    response.fields.add("Content-Range",
-                        fmt::format("bytes {}-{}/{}", first, first + count - 1, file.size));
-  }
-  response.length = count;
-  response.body = read_file(call.store, std::move(file), first, count);
-  return response;
-}
-
 Response store(Call& call) {
   check_file_name(call.store, call.name);
   const Upload upload(call.request, call.store, call.writes);
@@ -73,11 +51,33 @@ Response store(Call& call) {
 
 }  // namespace
 
+Response fetch_file(Call& call) {
+  FileEntry file = find_file(call.store, call.name, call.options);
+  const std::string tag = entity_tag(file);
+  Response response;
+  response.fields.add("ETag", tag).add("Cache-Control", "no-cache").add("Accept-Ranges", "bytes");
+  if (is_unmodified(call.request, tag)) {
+    response.status = Status::not_modified;
+    return response;
+  }
+  describe_safely(response.fields, file_media_type(file.format));
+  const auto range = wanted_range(call.request, tag, file.size);
+  const auto [first, count] = range.value_or(ByteRange{0, file.size});
+  if (range) {
+    response.status = Status::partial_content;
+    response.fields.add("Content-Range",
+                        fmt::format("bytes {}-{}/{}", first, first + count - 1, file.size));
+  }
+  response.length = count;
+  response.body = read_file(call.store, std::move(file), first, count);
+  return response;
+}
+
 void add_file_routes(std::vector<Route>& routes) {
   routes.push_back({"GET", "/v1/files", "Find files", Access::read, specs(list_file_options()),
                     list, Cost::query});
   routes.push_back({"GET", "/v1/files/{name...}", "Fetch a file, or a range of it", Access::read,
-                    specs(find_file_options()), fetch});
+                    specs(find_file_options()), fetch_file});
   routes.push_back({"PUT", "/v1/files/{name...}", "Archive the body as a file", Access::write,
                     specs(put_file_options()), store, Cost::upload});
 }
