@@ -10,6 +10,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [
     "README.md",
+    "README.zh.md",
     "docs/cascade.md",
     "docs/reservoirs.md",
     "docs/binary-formats.md",
