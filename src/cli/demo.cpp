@@ -28,7 +28,8 @@ std::string describe(const demo::Tour& tour, const std::filesystem::path& folder
     for (const std::string& word : suggestion.words) line.append(" ").append(shell_word(word));
     text += fmt::format("\n  # {}\n  {}\n", suggestion.purpose, line);
   }
-  return url.empty() ? text : text + "\nPress Ctrl-C to stop.\n";
+  return url.empty() ? text
+                     : text + fmt::format("\nThe console is at {}/. Press Ctrl-C to stop.\n", url);
 }
 
 void run_demo(Invocation& invocation) {
