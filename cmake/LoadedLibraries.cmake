@@ -1,5 +1,5 @@
 # Runs when the package is made. dpkg-shlibdeps sees only what is linked. Each library that is loaded
-# at run time names its Debian package where it is declared, as in {"libz.so.1", "zlib1g"}.
+# at run time names its Debian package where it is declared, as in {"libpq.so.5", "libpq5"}.
 
 set(declaration [[\{"lib[^"]+\.so[.0-9]*", "([^"]+)"\}]])
 set(packages adduser tzdata)
