@@ -88,6 +88,16 @@ void read_dataset(const ConfigSection& section, ClusterConfig& config) {
   }
 }
 
+RootMark root_mark(const std::shared_ptr<const hbase::Journal>& journal) {
+  const std::string slot = "packs";
+  const auto offer = [=](const std::string& name) {
+    journal->update({&slot, 1}, [&](hbase::JournalRow& row) {
+      if (row.slot(slot).published.empty()) row.set_slot(slot, {name});
+    });
+  };
+  return {[=] { return journal->published(slot); }, offer};
+}
+
 }  // namespace
 
 ClusterConfig read_cluster(const ConfigSection& section) {
@@ -117,7 +127,7 @@ void open_cluster(Store& store, const ClusterConfig& config) {
   const auto journal = std::make_shared<const hbase::Journal>(config, *store.clock);
   store.catalog = std::make_unique<hbase::HbaseCatalog>(journal);
   store.table = std::make_unique<hbase::HbaseTable>(journal, config.hbase);
-  auto packs = std::make_unique<HdfsPacks>(config, store.folder);
+  auto packs = std::make_unique<HdfsPacks>(config, store.folder, root_mark(journal));
   store.services = packs->probes();
   store.packs = std::move(packs);
   store.identity = "cluster " + config.name;

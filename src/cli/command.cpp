@@ -73,11 +73,11 @@ Format Invocation::usual_format() const {
        ".xls",     ".xlsx",  ".xml",  ".xz",    ".zip",    ".zst"});
   const std::string extension = lower_case(std::filesystem::path(output_path).extension().string());
   if (!options.has("format") && std::ranges::count(unwritten, extension) > 0) {
-    throw Error(
-        Fault::usage,
-        fmt::format("this command does not write {} files, such as {}", extension,
-                    in_quotes(output_path)),
-        "End the name in .csv or .json, or give --format csv to write CSV under this name.");
+    throw Error(Fault::usage,
+                fmt::format("this command does not write {} files, such as {}", extension,
+                            in_quotes(output_path)),
+                "End the name in .csv or .json, or give --format csv to write CSV under this name. "
+                "A query also writes .svg, .xlsx, .nc and .geojson.");
   }
   return extension == ".json" ? Format::json : Format::csv;
 }

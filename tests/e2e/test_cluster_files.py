@@ -120,6 +120,16 @@ def test_packs_are_created_and_appended_to_under_any_name(cluster, tmp_path, pac
     assert b"".join(record["bytes"] for record in reader) == b"".join(files.values())
 
 
+def test_a_node_with_another_root_is_refused(cluster, hymet, tmp_path):
+    add(hymet, "a")
+    stray = cluster.node(tmp_path / "stray", hymet.name, hdfs_root=f"/{hymet.name}_other")
+    for words in [("add", stray.write("b", "b")), ("get", "a")]:
+        assert "is not this store's folder" in stray.error("files", *words)
+    assert "is not this store's folder" in stray.run("status", status=1).stdout
+    assert "readable" in hymet("status")
+    assert [row["name"] for row in hymet.rows("files", "ls")] == ["a"]
+
+
 def test_javas_avro_reader_opens_a_file_from_its_pack_and_offset(cluster, hymet):
     add(hymet, "before")
     add(hymet, "wanted", noise(5000))
@@ -137,8 +147,8 @@ def test_many_files_share_their_appends_and_reads(cluster, tmp_path, stub):
     hymet("files", "add", "in")
     hymet("files", "export", "out")
     assert {name: (tmp_path / "out" / name).read_bytes() for name in files} == files
-    assert stub.operations["CREATE"] == stub.operations["OPEN"] == 3
-    assert stub.operations.total() < 20
+    assert (stub.operations["CREATE"], stub.operations["OPEN"]) == (4, 3)  # the root's mark too
+    assert stub.operations.total() < 25
 
     stub.operations.clear()
     assert hymet.report("files", "add", "in")["unchanged"] == len(files)

@@ -383,6 +383,7 @@ def test_status_works_while_hbase_is_down(cluster, tmp_path):
     well = cluster.node(tmp_path / "well", redis=True).report("status")
     assert {service["service"] for service in well["services"]} == {
         "HDFS",
+        "HDFS files",
         "HBase",
         "index",
         "Redis",

@@ -74,7 +74,7 @@ def tap(cluster):
 
 
 def test_a_query_reads_only_the_groups_that_it_needs(cluster, tmp_path, tap):
-    groups = '[{ name = "soil", elements = ["GST*"] }, { name = "late", elements = ["x"] }]'
+    groups = '[{ name = "soil", elements = ["gst*"] }, { name = "late", elements = ["x"] }]'
     hymet = cluster.node(
         tmp_path / "cluster", hbase=[tap.address], extra=f"[cluster.dataset.d]\ngroups = {groups}\n"
     )

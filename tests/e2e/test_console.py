@@ -164,6 +164,16 @@ def test_a_view_has_an_address_a_command_and_downloads(hymet, open_console):
     expect(console.card("Charts").get_by_role("alert")).to_contain_text("yesterday-ish")
 
 
+@pytest.mark.parametrize("mode", ["latest", "max"])
+def test_a_files_own_positions_reach_the_map(hymet, open_console, mode):
+    rows = "station,NAME,Lat,Lon,time,TEM\n59287,广州,23.2,113.5,2024-07-01T00:00Z,30\n"
+    hymet("load", "surface", hymet.write("rows.csv", rows))
+    console = open_console(f"explore?stations=,&mode={mode}")
+    expect(console.card("Stations on the map")).to_contain_text("广州")
+    console.field("Map of stations").hover()
+    expect(console.page.get_by_role("tooltip")).to_contain_text("59287 广州")
+
+
 def test_a_station_is_picked_on_the_map_and_its_gap_is_left_open(hymet, open_console):
     hymet("stations", "load", hymet.write("stations.csv", STATIONS))
     hours = "".join(f"B,2024-07-01T{hour:02}:00Z,20\n" for hour in [*range(8), *range(16, 24)])

@@ -148,9 +148,19 @@ function plotOptions(spec: ChartSpec): Omit<uPlot.Options, "width" | "height"> {
     Math.min(0, least),
     Math.max(most * 1.1, 1),
   ];
+  // uPlot would stretch the axis of a single time over years.
+  const aroundOneTime: uPlot.Range.Function = (plot, first, last) => {
+    const [only, next] = plot.data[0];
+    return zone && only !== undefined && next === undefined
+      ? [only - 43200, only + 43200]
+      : [first, last];
+  };
   return {
     tzDate: zone ? inZone(zone) : undefined,
-    scales: { x: { time: Boolean(zone) }, y: shape === "bars" ? { range: fromZero } : {} },
+    scales: {
+      x: { time: Boolean(zone), range: aroundOneTime },
+      y: shape === "bars" ? { range: fromZero } : {},
+    },
     axes: [
       { ...axis, size: 36, space: 70, values: zone ? tickFormats : undefined },
       { ...axis, size: 56, space: 22 },

@@ -100,7 +100,7 @@ RowRoute choose_route(const RowPlan& plan, const hbase::HbaseTable& table, const
     route.reason = std::move(reason);
     return route;
   };
-  if (plan.via == Via::scan) return without_index("--via scan was given");
+  if (plan.via == Via::scan) return without_index("the index was ruled out by --via scan");
   if (plan.latest) return without_index("--latest reads back from each station's newest row");
   if (plan.stations.empty() || plan.revision == 0 || listed == 0U)
     return without_index("no row can match");

@@ -23,9 +23,10 @@ const std::vector<ElementGroup>& default_groups() {
 
 /// An element's quality code goes with it. Empty for the main group.
 std::string group_for(const std::string& element, std::span<const ElementGroup> groups) {
-  const std::string measured = element.starts_with("Q_") ? element.substr(2) : element;
+  const std::string name = lower_case(element);
+  const std::string measured = name.starts_with("q_") ? name.substr(2) : name;
   const auto fits = [&](const std::string& glob) {
-    return glob_matches(glob, element) || glob_matches(glob, measured);
+    return glob_matches(lower_case(glob), name) || glob_matches(lower_case(glob), measured);
   };
   for (const ElementGroup& group : groups) {
     if (std::ranges::any_of(group.elements, fits)) return group.name;

@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cctype>
 #include <cerrno>
@@ -51,25 +52,55 @@ std::string node_name(const File& folder) {
 
 }  // namespace
 
-HdfsPacks::HdfsPacks(const ClusterConfig& config, const std::filesystem::path& node_folder)
+HdfsPacks::HdfsPacks(const ClusterConfig& config, const std::filesystem::path& node_folder,
+                     RootMark mark)
     : folder_(open_folder(node_folder / "hdfs")),
       node_(node_name(folder_)),
       hdfs_(std::make_unique<WebHdfs>(config.hdfs, config.timeout,
-                                      node_folder / "hdfs" / "active-namenode")) {}
+                                      node_folder / "hdfs" / "active-namenode")),
+      mark_(std::move(mark)) {}
 
 HdfsPacks::~HdfsPacks() = default;
 
 std::vector<ServiceProbe> HdfsPacks::probes() const {
   std::vector<ServiceProbe> probes;
-  probes.reserve(hdfs_->config().name_nodes.size());
   for (const std::string& url : hdfs_->config().name_nodes) {
     probes.push_back({"HDFS", server_of(url), [this, &url] { return hdfs_->state_of(url); }});
   }
+  probes.push_back({"HDFS files", hdfs_->config().root, [this] { return state_of_data(); }});
   return probes;
+}
+
+std::string HdfsPacks::state_of_data() const {
+  const std::string mark = mark_.read();
+  if (mark.empty()) return "none yet";
+  check_root(mark);
+  std::array<char, 1> first{};
+  hdfs_->read(mark, 0, first);
+  return "readable";
+}
+
+void HdfsPacks::check_root(const std::string& mark) const {
+  if (mark.empty() || hdfs_->length(mark)) return;
+  throw PacksUnreachable(
+      fmt::format("'{}' in HDFS at {} is not this store's folder: it has no file {}",
+                  hdfs_->config().root, hdfs_->active_server(), mark),
+      "Give `hdfs` and `hdfs_root` under [cluster] as the other nodes have them.");
+}
+
+void HdfsPacks::mark_root() {
+  if (mark_.read().empty()) {
+    const std::string name = "_hymet_" + to_hex(random_bytes(8));
+    hdfs_->create(name, std::array<std::string_view, 1>{"Marks a hymet store's packs. Keep it.\n"});
+    mark_.offer(name);
+  }
+  check_root(mark_.read());
+  is_root_checked_ = true;
 }
 
 void HdfsPacks::exclusively(const std::function<void()>& work) {
   const File held = lock_packs(folder_);
+  if (!is_root_checked_) mark_root();
   work();
 }
 
@@ -144,7 +175,10 @@ void HdfsPacks::read(std::string_view path, std::uint64_t offset, std::span<char
   try {
     if (hdfs_->read(path, offset, out) == out.size()) return;
   } catch (const HdfsRefusal& refusal) {
-    if (refusal.reason == Reason::missing) throw_damaged("the pack is missing");
+    if (refusal.reason == Reason::missing) {
+      check_root(mark_.read());
+      throw_damaged("the pack is missing");
+    }
     if (refusal.reason != Reason::past_the_end) throw;
   }
   throw_damaged("the pack ends too soon");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -14,16 +15,24 @@ namespace hymet {
 
 class WebHdfs;
 
+/// The name of the file that marks a folder of HDFS as this store's. It is kept with the catalogue.
+struct RootMark {
+  /// Empty before the first pack.
+  std::function<std::string()> read;
+  /// Keeps the name unless there is one already.
+  std::function<void(const std::string& name)> offer;
+};
+
 /// Packs as files below a folder of HDFS. HDFS fences no writer between a look at a file's length
 /// and an append, so each node has packs of its own, and its processes take turns at them.
 class HdfsPacks final : public PackStore {
  public:
   /// Connects only when it is used. It keeps a few small files in `node_folder`/hdfs.
-  HdfsPacks(const ClusterConfig& config, const std::filesystem::path& node_folder);
+  HdfsPacks(const ClusterConfig& config, const std::filesystem::path& node_folder, RootMark mark);
   ~HdfsPacks() override;
 
-  /// One for each NameNode, which gives "active", "standby" or "safe mode". They must not outlive
-  /// this object.
+  /// One for each NameNode, which gives "active", "standby" or "safe mode", and one for the
+  /// DataNodes. They must not outlive this object.
   std::vector<ServiceProbe> probes() const;
 
   std::string_view node() const override { return node_; }
@@ -36,12 +45,19 @@ class HdfsPacks final : public PackStore {
   std::uint64_t bytes_worth_a_read() const override { return std::uint64_t{2} << 20; }
 
  private:
+  /// Refuses a folder other than the one that has the store's packs, where a file would be lost to
+  /// every other node.
+  void check_root(const std::string& mark) const;
+  void mark_root();
+  std::string state_of_data() const;
   void append_one(const PackAppend& append) const;
   void expect_length(std::string_view path, std::uint64_t expected) const;
 
   File folder_;
   std::string node_;
   std::unique_ptr<WebHdfs> hdfs_;
+  RootMark mark_;
+  bool is_root_checked_ = false;  // guarded by the lock of exclusively()
 };
 
 }  // namespace hymet

@@ -20,7 +20,10 @@ export interface Reading {
 /** Highest first, and those with no number last. */
 export function readingsOf({ columns, rows }: Listing, column: string): Reading[] {
   const [name, time, lat, lon, value] = ["name", "time", "lat", "lon", column].map((title) => {
-    const index = columns.indexOf(title);
+    // A dataset's own `Lat` answers for `lat`, under its own spelling.
+    const index = columns.includes(title)
+      ? columns.indexOf(title)
+      : columns.findIndex((other) => other.toLowerCase() === title);
     return (row: Cell[]) => row[index] ?? null;
   });
   const rank = ({ value }: Reading) => (typeof value === "number" ? value : -Number.MAX_VALUE);
