@@ -78,7 +78,9 @@ export function mapQuery({ element, mode, at, from, to, where }: Choices): [Para
     return [{ elements, where, ...(mode === "at" ? { at } : { latest: true }) }, element.name];
   }
   const agg = `${mode}(${quotedName(element.name)})`;
-  return [{ elements: attributes.join(), agg, from, to, where }, `${mode}_${element.name}`];
+  // An element of the same name would have no single value.
+  const elements = attributes.map((name) => `station.${name}`).join();
+  return [{ elements, agg, from, to, where }, `${mode}_${element.name}`];
 }
 
 export function seriesQuery({ charted, from, to, where }: Choices, stations: string[]): Parameters {

@@ -23,7 +23,7 @@ export function readingsOf({ columns, rows }: Listing, column: string): Reading[
     // A dataset's own `Lat` answers for `lat`, under its own spelling.
     const index = columns.includes(title)
       ? columns.indexOf(title)
-      : columns.findIndex((other) => other.toLowerCase() === title);
+      : columns.findIndex((other) => [title, `station.${title}`].includes(other.toLowerCase()));
     return (row: Cell[]) => row[index] ?? null;
   });
   const rank = ({ value }: Reading) => (typeof value === "number" ? value : -Number.MAX_VALUE);
