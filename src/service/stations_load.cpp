@@ -246,7 +246,8 @@ std::vector<StationFile> unpacked(const Store& store, std::span<const StationFil
   for (const StationFile& file : files) {
     std::uint64_t bytes = 0;
     for (const ByteSource& list : unpacker.unpack({file.name, std::string_view(file.bytes)})) {
-      if ((bytes += list.size()) > StationFile::max_bytes) {
+      bytes += list.size();
+      if (bytes > StationFile::max_bytes) {
         throw Error(Fault::too_large,
                     fmt::format("{}, unpacked, is larger than a station list may be ({} MiB)",
                                 in_quotes(file.name), StationFile::max_bytes >> 20),

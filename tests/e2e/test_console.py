@@ -166,7 +166,7 @@ def test_a_view_has_an_address_a_command_and_downloads(hymet, open_console):
 
 @pytest.mark.parametrize("mode", ["latest", "max"])
 def test_a_files_own_positions_reach_the_map(hymet, open_console, mode):
-    rows = "station,NAME,Lat,Lon,time,TEM\n59287,广州,23.2,113.5,2024-07-01T00:00Z,30\n"
+    rows = "station,NAME,Latitude (y),Lon,time,TEM\n59287,广州,23.2,113.5,2024-07-01T00:00Z,30\n"
     hymet("load", "surface", hymet.write("rows.csv", rows))
     console = open_console(f"explore?stations=,&mode={mode}")
     expect(console.card("Stations on the map")).to_contain_text("广州")

@@ -74,13 +74,15 @@ export function quotedName(name: string): string {
 /** The query for the map, and the column that has its values. */
 export function mapQuery({ element, mode, at, from, to, where }: Choices): [Parameters, string] {
   if (mode === "latest" || mode === "at") {
-    const elements = [...new Set([...attributes, element.name])].join();
+    const own = attributes.includes(element.name.toLowerCase()) ? [] : [element.name];
+    const elements = [...own, ...attributes].join();
     return [{ elements, where, ...(mode === "at" ? { at } : { latest: true }) }, element.name];
   }
-  const agg = `${mode}(${quotedName(element.name)})`;
-  // An element of the same name would have no single value.
-  const elements = attributes.map((name) => `station.${name}`).join();
-  return [{ elements, agg, from, to, where }, `${mode}_${element.name}`];
+  const agg = [
+    `${mode}(${quotedName(element.name)})`,
+    ...attributes.map((name) => `last(${name})`),
+  ].join();
+  return [{ agg, from, to, where }, `${mode}_${element.name}`];
 }
 
 export function seriesQuery({ charted, from, to, where }: Choices, stations: string[]): Parameters {

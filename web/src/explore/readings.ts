@@ -19,11 +19,10 @@ export interface Reading {
 
 /** Highest first, and those with no number last. */
 export function readingsOf({ columns, rows }: Listing, column: string): Reading[] {
-  const [name, time, lat, lon, value] = ["name", "time", "lat", "lon", column].map((title) => {
-    // A dataset's own `Lat` answers for `lat`, under its own spelling.
-    const index = columns.includes(title)
-      ? columns.indexOf(title)
-      : columns.findIndex((other) => [title, `station.${title}`].includes(other.toLowerCase()));
+  // The query ends with the name and position, which a dataset's own columns give under their titles.
+  const place = columns.filter((title) => !/^count_|_state$/.test(title)).slice(-3);
+  const [name, lat, lon, time, value] = [...place, "time", column].map((title) => {
+    const index = columns.indexOf(title);
     return (row: Cell[]) => row[index] ?? null;
   });
   const rank = ({ value }: Reading) => (typeof value === "number" ? value : -Number.MAX_VALUE);
