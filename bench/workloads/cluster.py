@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
 from http.client import HTTPConnection
@@ -135,7 +135,7 @@ def live(settings: Settings, cluster: Cluster) -> Iterator[Result]:
 
         post(LIVE_STATIONS)
         snapshot = {"at": queries.rfc3339(moment(0))}
-        jobs = {
+        jobs: dict[str, Callable[[], object]] = {
             f"write {LIVE_STATIONS:,} stations at one time": partial(post, LIVE_STATIONS),
             "read them": partial(client.send, client.request(ROWS_PATH, snapshot)),
             "read them again, cached": partial(
@@ -144,6 +144,7 @@ def live(settings: Settings, cluster: Cluster) -> Iterator[Result]:
             "write one row": partial(post, 1),
         }
         for title, job in jobs.items():
+            job()
             median = race({"hymet": Contender(job)}, settings.rounds, settings.seconds)["hymet"]
             yield Result(title, median, duration)
     if stored_rows(node) <= LIVE_STATIONS * settings.rounds:

@@ -195,8 +195,8 @@ void Gateway::create_table(std::string_view table, std::span<const Family> famil
     space.name = namespace_;
     try {
       pool_->call([&](Client& client) { client.createNamespace(space); }, patience_for_tables);
-    } catch (
-        const Refusal&) {  // NOLINT(bugprone-empty-catch): it exists, or the next call says why not
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch)
+      // It exists, or the next call says why not.
     }
   }
   try {
@@ -225,8 +225,8 @@ void Gateway::delete_table(std::string_view table) const {
         if (!client.tableExists(name)) return;
         try {
           client.disableTable(name);
-        } catch (const thrift2::TIOError&) {  // NOLINT(bugprone-empty-catch): disabled already, or
-                                              // deleting says why not
+        } catch (const thrift2::TIOError&) {  // NOLINT(bugprone-empty-catch)
+          // It is disabled already, or deleting says why not.
         }
         try {
           client.deleteTable(name);
