@@ -57,8 +57,10 @@ bool StationWalk::run(ScanPosition& position, const Visit& visit) {
   const std::size_t count = selection_.stations.size();
   if (selection_.revision == 0 || times_left({}).empty()) position = {count};
   // A reader that comes back for more is reading in bulk.
-  const bool is_within_station = position.remaining.first != Time::earliest() || position.remaining.last != Time::latest();
-  if (is_within_station || (position.station > 0 && !selection_.newest_first)) page_ = rows_.page_rows();
+  const bool is_within_station =
+      position.remaining.first != Time::earliest() || position.remaining.last != Time::latest();
+  if (is_within_station || (position.station > 0 && !selection_.newest_first))
+    page_ = rows_.page_rows();
   for (bool pauses = false; !pauses && position.station < count;) {
     RowKeys wanted;
     std::vector<TimeRange> listed;

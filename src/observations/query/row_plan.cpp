@@ -194,13 +194,15 @@ std::vector<std::string> RowPlan::spellings(const Term& term, const std::string&
     }
   }
   if (texts.empty()) texts.push_back(text);
-  // A key may be a time, as a forecast's `issued` is, which is stored in the dataset's own spelling.
+  // A key may be a time, as a forecast's `issued` is, which is stored in the dataset's own
+  // spelling.
   if (const auto written = term.kind == Term::key ? parse_time(text) : std::nullopt) {
     const Zone zone = zone_of(*dataset.definition);
     const Micros local = written->local;
     texts.push_back(format_time(
-        written->has_time_of_day ? Time::instant(written->offset ? local - *written->offset : zone.to_utc(local).earlier)
-                                 : Time::date(floor_divide(local, micros_per_day)),
+        written->has_time_of_day
+            ? Time::instant(written->offset ? local - *written->offset : zone.to_utc(local).earlier)
+            : Time::date(floor_divide(local, micros_per_day)),
         zone));
   }
   return texts;
