@@ -29,4 +29,15 @@ void BatchRun::read(std::size_t column, std::size_t first, std::span<Cell> out) 
   }
 }
 
+RunVisitor::Next visit_as_runs(const Batch& rows, std::size_t first, std::size_t end,
+                               std::span<const ColumnId> columns, bool newest_first,
+                               RunVisitor& visitor) {
+  const std::size_t runs = (end - first + Run::max_rows - 1) / Run::max_rows;
+  return visit_each_run(runs, newest_first, [&](std::size_t place) {
+    const std::size_t start = first + place * Run::max_rows;
+    BatchRun run(rows, start, std::min(start + Run::max_rows, end), columns);
+    return visitor.visit(run);
+  });
+}
+
 }  // namespace hymet

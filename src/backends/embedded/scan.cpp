@@ -155,15 +155,16 @@ class RunFeed {
   }
 
   Next feed_stored(const Piece& piece) {
-    return feed_each(piece.runs.end - piece.runs.first, [&](std::size_t place) {
-      stored_.point_at(piece.tile->current(), piece.runs.first + place);
-      return visitor_.visit(stored_);
-    });
+    return visit_each_run(piece.runs.end - piece.runs.first, selection_.newest_first,
+                          [&](std::size_t place) {
+                            stored_.point_at(piece.tile->current(), piece.runs.first + place);
+                            return visitor_.visit(stored_);
+                          });
   }
 
   Next feed_patched(BlockReader& reader, const Piece& piece) {
     const auto& stretches = patched_.enter(piece, reader.tail(), selection_.times);
-    return feed_each(stretches.size(), [&](std::size_t place) {
+    return visit_each_run(stretches.size(), selection_.newest_first, [&](std::size_t place) {
       const auto& [stored, time] = stretches[place];
       if (stored.empty()) return feed_tail(reader, piece.station, {time, time});
       patched_.point_at(stored);
@@ -177,24 +178,8 @@ class RunFeed {
   }
 
   Next feed_rows(const Batch& rows, RowRange range) {
-    const std::size_t runs = (range.end - range.first + Run::max_rows - 1) / Run::max_rows;
-    return feed_each(runs, [&](std::size_t place) {
-      const std::size_t first = range.first + place * Run::max_rows;
-      BatchRun run(rows, first, std::min(first + Run::max_rows, range.end), selection_.columns);
-      return visitor_.visit(run);
-    });
-  }
-
-  /// A pause waits for the end of the piece.
-  template <class Visit>
-  Next feed_each(std::size_t runs, Visit visit) const {
-    Next result = Next::more;
-    for (std::size_t done = 0; done < runs; ++done) {
-      const Next next = visit(selection_.newest_first ? runs - 1 - done : done);
-      if (next == Next::next_station) return next;
-      if (next == Next::pause) result = next;
-    }
-    return result;
+    return visit_as_runs(rows, range.first, range.end, selection_.columns, selection_.newest_first,
+                         visitor_);
   }
 
   bool has_keys_;

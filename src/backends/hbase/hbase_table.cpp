@@ -91,17 +91,7 @@ bool HbaseTable::tidy() {
 bool HbaseTable::scan(const Dataset& dataset, const Selection& selection, ScanPosition& position,
                       RunVisitor& visitor) const {
   const auto feed = [&](const Batch& rows, std::size_t first, std::size_t end) {
-    const std::size_t runs = (end - first + Run::max_rows - 1) / Run::max_rows;
-    Next result = Next::more;
-    for (std::size_t done = 0; done < runs; ++done) {
-      const std::size_t start =
-          first + (selection.newest_first ? runs - 1 - done : done) * Run::max_rows;
-      BatchRun run(rows, start, std::min(start + Run::max_rows, end), selection.columns);
-      const Next next = visitor.visit(run);
-      if (next == Next::next_station) return next;
-      if (next == Next::pause) result = next;
-    }
-    return result;
+    return visit_as_runs(rows, first, end, selection.columns, selection.newest_first, visitor);
   };
   return unless_dropped(dataset, [&] {
     const auto layout = heads_.layout_of(dataset);
