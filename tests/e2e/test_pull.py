@@ -141,6 +141,7 @@ def test_a_large_pull_resumes_where_it_was_cut_short(hymet, own):
 
 def test_a_pull_that_is_killed_holds_up_no_other(hymet, own):
     configure(hymet, own, "select 'A' stcd, date '2024-07-01' tm, 1 rz from pg_sleep(${WAIT})")
+    hymet.join_cluster()
     command = [hymet.program, "pull", "rsvr"]
     with subprocess.Popen(command, env=hymet.env | {"WAIT": "500"}) as first:
         eventually(lambda: own("select 1 from pg_stat_activity where wait_event = 'PgSleep'"))
