@@ -28,6 +28,7 @@ constexpr auto limit_keys = std::to_array<std::pair<std::string_view, std::uint6
     {"header_bytes", &Limits::header_bytes},
     {"connections", &Limits::connections},
     {"running_queries", &Limits::running_queries},
+    {"queued_queries", &Limits::queued_queries},
     {"queued_write_bytes", &Limits::queued_write_bytes},
     {"header_seconds", &Limits::header_seconds},
     {"idle_seconds", &Limits::idle_seconds},
@@ -65,7 +66,7 @@ void read_afterwards(const ConfigSection& section, Rule& rule) {
 }
 
 Rule read_rule(const ConfigSection& section) {
-  section.only({"match", "code", "folder", "pack", "codec", "load", "after", "move_to"})
+  section.only({"match", "code", "folder", "pack", "codec", "keep", "load", "after", "move_to"})
       .require("match", R"("*.png")");
   const auto check = [&](std::string_view key, std::string_view fault) {
     if (!fault.empty()) section.refuse(key, fmt::format("this {} cannot be used: {}", key, fault));
@@ -88,6 +89,7 @@ Rule read_rule(const ConfigSection& section) {
                      suggest(*codec, Keys(avro_codec_names.begin(), avro_codec_names.end())));
     }
   }
+  rule.keep = section.duration("keep").value_or(0);
   if (const auto load = section.section("load")) read_load(*load, rule);
   read_afterwards(section, rule);
   return rule;

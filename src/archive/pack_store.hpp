@@ -1,6 +1,6 @@
 #pragma once
 
-// The seam under packs: files that only grow. It knows nothing of what they hold.
+// The seam under packs: files that grow by appends. It knows nothing of what they hold.
 //
 // - Bytes that append() has returned from are durable, and never change.
 // - A failed append may have added any part of its bytes, to any of its packs. It is never tried
@@ -23,6 +23,11 @@ struct PackAppend {
   /// The length that the pack must have beforehand; 0 creates it, and its folders.
   std::uint64_t expected_length = 0;
   std::vector<std::string_view> pieces;
+};
+
+struct ListedPack {
+  std::string path;
+  std::uint64_t length = 0;
 };
 
 /// The store as a whole is out of reach, so no other pack would fare better.
@@ -67,6 +72,13 @@ class PackStore : public PackSource {
   /// Appends to different packs, and makes them all durable. A pack whose length is not the
   /// expected one is left alone, and is Fault::unavailable.
   virtual void append(std::span<const PackAppend> appends) = 0;
+
+  /// Visits every pack of every node, in no set order.
+  virtual void list(const std::function<void(const ListedPack&)>& visit) const = 0;
+  /// Durably cuts a pack down to `length` bytes.
+  virtual void truncate(std::string_view path, std::uint64_t length) = 0;
+  /// Durably deletes a pack, if it is there.
+  virtual void remove(std::string_view path) = 0;
 };
 
 }  // namespace hymet

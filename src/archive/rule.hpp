@@ -22,6 +22,7 @@ struct Rule {
   std::string folder;  ///< This and `pack` are strftime patterns for the data time, in UTC.
   std::string pack;
   std::optional<AvroCodec> codec;
+  Micros keep = 0;  ///< How long its packs are kept; 0 is for ever.
   /// The dataset that a watched file is loaded into, if any, and the names and values of options.
   std::string dataset;
   std::vector<std::pair<std::string, std::string>> load_options;

@@ -18,6 +18,9 @@
 
 namespace hymet {
 
+class Inspection;
+class SpaceCopy;
+
 /// Each space has its own keys and revisions. The numbers are stored.
 enum class Space : std::uint8_t { files = 0, stations = 1, tokens = 2, tags = 3, arrivals = 4 };
 
@@ -55,6 +58,12 @@ class Catalog {
   /// Commits what `edit` does, or nothing if it throws. It may be run again from the start, and on
   /// another thread, so it must set its results rather than add to them.
   virtual void write(Space space, const std::function<void(CatalogEdit&)>& edit) = 0;
+
+  /// Fills an empty space with the keys and the stamp of a copy, which either profile may have
+  /// made.
+  virtual void restore(Space space, SpaceCopy& copy) = 0;
+  /// Verifies every value, tells `inspection` what is damaged, and mends what it allows.
+  virtual void inspect(Inspection& inspection) = 0;
 };
 
 }  // namespace hymet

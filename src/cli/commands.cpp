@@ -19,6 +19,9 @@ std::vector<Command> all_commands() {
   add_serve_commands(commands);
   add_token_commands(commands);
   add_upkeep_commands(commands);
+  add_check_command(commands);
+  add_expire_command(commands);
+  add_backup_commands(commands);
   add_manual_commands(commands);
   return commands;
 }

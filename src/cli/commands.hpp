@@ -22,6 +22,9 @@ void add_invalidate_command(std::vector<Command>& commands);
 void add_serve_commands(std::vector<Command>& commands);
 void add_token_commands(std::vector<Command>& commands);
 void add_upkeep_commands(std::vector<Command>& commands);
+void add_check_command(std::vector<Command>& commands);
+void add_expire_command(std::vector<Command>& commands);
+void add_backup_commands(std::vector<Command>& commands);
 void add_manual_commands(std::vector<Command>& commands);
 
 }  // namespace hymet::cli

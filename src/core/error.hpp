@@ -13,6 +13,7 @@ enum class Fault : std::uint8_t {
   bad_input,    ///< The data sent cannot be read. HTTP 422.
   not_found,    ///< A dataset, station, element or file does not exist. HTTP 404.
   conflict,     ///< The request contradicts itself or the store. HTTP 409.
+  expired,      ///< What is asked for was destroyed by `expire`. HTTP 410.
   too_large,    ///< A limit was passed. HTTP 413.
   no_space,     ///< The disk is full. HTTP 507.
   damaged,      ///< Stored data fails its checks. HTTP 500.

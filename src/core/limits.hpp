@@ -20,6 +20,7 @@ struct Limits {
   std::uint64_t header_bytes = 1U << 20;
   std::uint64_t connections = 4096;
   std::uint64_t running_queries = 64;
+  std::uint64_t queued_queries = 1024;
   std::uint64_t queued_write_bytes = 1U << 30;
   std::uint64_t header_seconds = 30;
   std::uint64_t idle_seconds = 300;

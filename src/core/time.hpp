@@ -69,6 +69,8 @@ struct TimeRange {
     if (other.first < first) first = other.first;
     if (other.last > last) last = other.last;
   }
+
+  constexpr bool operator==(const TimeRange&) const = default;
 };
 
 /// The source of the present time, replaceable in tests.

@@ -17,6 +17,7 @@ Status status_of(Fault fault) {
     case Fault::bad_input:   return Status::unprocessable_content;
     case Fault::not_found:   return Status::not_found;
     case Fault::conflict:    return Status::conflict;
+    case Fault::expired:     return Status::gone;
     case Fault::too_large:   return Status::content_too_large;
     case Fault::no_space:    return Status::insufficient_storage;
     case Fault::unavailable: return Status::unavailable;

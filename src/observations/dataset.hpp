@@ -59,6 +59,9 @@ struct Definition {
   std::string code;
   std::string zone;  ///< For Zone::parse(); empty, and taken as UTC, until someone gives one.
   Micros step = 0;   ///< The expected time between a station's rows; 0 if there is none.
+  Micros keep = 0;   ///< How long its rows are kept; 0 is for ever.
+  /// Set by the store: the times whose rows `expire` has destroyed, in order and apart.
+  std::vector<TimeRange> expired;
   std::vector<Key> keys;
   std::vector<Element> elements;
   /// The options that describe its files, for later loads: names and values as in Options.

@@ -3,7 +3,8 @@
 // The seam under observations: every version of every cell, by dataset.
 //
 // - A commit is whole or absent, and durable once commit() returns.
-// - Nothing is overwritten: any earlier revision can be read until the dataset is dropped.
+// - Nothing is overwritten: any earlier revision can be read, until its rows expire or the dataset
+//   is dropped.
 // - A Dataset pins a revision, not a transaction, so holding one costs the store nothing.
 // - Values come back as they were written, or the read throws Fault::damaged.
 
@@ -23,6 +24,9 @@
 
 namespace hymet {
 
+class DatasetCopy;
+class Inspection;
+struct RowExpiry;
 struct Shortlist;
 
 struct Selection {
@@ -65,6 +69,13 @@ class Table {
   virtual void rename(const Dataset& dataset, std::string_view name, std::string_view user) = 0;
   /// Destroys a dataset with its history.
   virtual void drop(const Dataset& dataset) = 0;
+
+  /// Destroys every version of the rows that `expiry` names, and notes there what it did.
+  virtual void expire(const Dataset& dataset, RowExpiry& expiry) = 0;
+  /// Creates a dataset with the log and history of a copy, which either profile may have made.
+  virtual void restore(DatasetCopy& copy) = 0;
+  /// Verifies all that is stored, tells `inspection` what is damaged, and mends what it allows.
+  virtual void inspect(Inspection& inspection) = 0;
 
   /// Does one brief step of upkeep that makes reads quicker and changes no answer. Returns whether
   /// there was any to do.

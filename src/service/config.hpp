@@ -39,6 +39,12 @@ struct MusicConfig {
   Micros clock_skew = 900 * micros_per_second;
 };
 
+/// PEM files, with which a server speaks TLS.
+struct TlsConfig {
+  std::string certificate;  ///< With its chain.
+  std::string key;
+};
+
 /// Everything that a store's hymet.toml can say.
 struct Config {
   std::vector<Rule> rules;
@@ -47,6 +53,7 @@ struct Config {
   std::vector<std::string> hosts;
   /// Where a server notes each request: a file, `-` for standard error, or empty for nowhere.
   std::string request_log;
+  std::optional<TlsConfig> tls;
   ConsoleConfig console;
   std::optional<ClusterConfig> cluster;
   WatchConfig watch;

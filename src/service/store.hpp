@@ -50,6 +50,8 @@ struct Store {
   std::shared_ptr<Index> index;
   /// The servers that the store depends on.
   std::vector<ServiceProbe> services;
+  /// If set, it throws Fault::no_space while the store's disk is full.
+  std::function<void()> require_room;
   std::shared_ptr<Cache> cache;
   std::shared_ptr<Sources> sources;
   std::shared_ptr<Models> models;

@@ -36,6 +36,13 @@ class WatchedPacks final : public PackStore {
   void read(std::string_view path, std::uint64_t offset, std::span<char> out) const override {
     real_.read(path, offset, out);
   }
+  void list(const std::function<void(const ListedPack&)>& visit) const override {
+    real_.list(visit);
+  }
+  void truncate(std::string_view path, std::uint64_t length) override {
+    real_.truncate(path, length);
+  }
+  void remove(std::string_view path) override { real_.remove(path); }
   void append(std::span<const PackAppend> appends) override {
     real_.append(appends);
     after_append();

@@ -13,6 +13,8 @@ class LmdbCatalog final : public Catalog {
 
   void read(Space space, const std::function<void(const CatalogView&)>& use) const override;
   void write(Space space, const std::function<void(CatalogEdit&)>& edit) override;
+  void restore(Space space, SpaceCopy& copy) override;
+  void inspect(Inspection& inspection) override;
 
  private:
   std::shared_ptr<Database> database_;

@@ -117,6 +117,10 @@ std::shared_ptr<const File> PackFolder::reader(std::string_view path) const {
   return readers_[std::string(path)] = std::make_shared<File>(std::move(*pack));
 }
 
+void PackFolder::list(const std::function<void(const ListedPack&)>&) const {}
+void PackFolder::truncate(std::string_view, std::uint64_t) {}
+void PackFolder::remove(std::string_view) {}
+
 void PackFolder::read(std::string_view path, std::uint64_t offset, std::span<char> out) const {
   if (reader(path)->read_at(offset, out) != out.size()) throw_damaged("the pack ends too soon");
 }

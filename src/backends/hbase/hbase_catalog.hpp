@@ -11,6 +11,8 @@ class HbaseCatalog final : public Catalog {
 
   void read(Space space, const std::function<void(const CatalogView&)>& use) const override;
   void write(Space space, const std::function<void(CatalogEdit&)>& edit) override;
+  void restore(Space space, SpaceCopy& copy) override;
+  void inspect(Inspection& inspection) override;
 
   /// As visit_changed_keys(), for Space::files.
   void visit_changed_files(Revision after, Revision last, const KeyVisitor& visit) const;

@@ -20,6 +20,9 @@ class HbaseTable final : public Table {
   Outcome commit(Load& load, Progress& progress) override;
   void rename(const Dataset& dataset, std::string_view name, std::string_view user) override;
   void drop(const Dataset& dataset) override;
+  void expire(const Dataset& dataset, RowExpiry& expiry) override;
+  void restore(DatasetCopy& copy) override;
+  void inspect(Inspection& inspection) override;
   bool tidy() override;
   bool scan(const Dataset& dataset, const Selection& selection, ScanPosition& position,
             RunVisitor& visitor) const override;

@@ -170,6 +170,10 @@ void HdfsPacks::append(std::span<const PackAppend> appends) {
   if (cause) throw PacksRefused(*cause, std::move(refused));
 }
 
+void HdfsPacks::list(const std::function<void(const ListedPack&)>&) const {}
+void HdfsPacks::truncate(std::string_view, std::uint64_t) {}
+void HdfsPacks::remove(std::string_view) {}
+
 void HdfsPacks::read(std::string_view path, std::uint64_t offset, std::span<char> out) const {
   if (out.empty()) return;
   try {

@@ -41,6 +41,9 @@ class HdfsPacks final : public PackStore {
   bool exists(std::string_view path) const override;
   std::uint64_t length(std::string_view path) const override;
   void append(std::span<const PackAppend> appends) override;
+  void list(const std::function<void(const ListedPack&)>& visit) const override;
+  void truncate(std::string_view path, std::uint64_t length) override;
+  void remove(std::string_view path) override;
   void read(std::string_view path, std::uint64_t offset, std::span<char> out) const override;
   std::uint64_t bytes_worth_a_read() const override { return std::uint64_t{2} << 20; }
 

@@ -1,0 +1,7 @@
+#include "cli/commands.hpp"
+
+namespace hymet::cli {
+
+void add_backup_commands(std::vector<Command>&) {}
+
+}  // namespace hymet::cli
