@@ -9,6 +9,7 @@ using testing::back_ends;
 using ::testing::ElementsAre;
 using testing::fails_as;
 using testing::on_threads;
+using ::testing::Pair;
 using testing::Seam;
 
 class Packs : public Seam {
@@ -60,6 +61,24 @@ TEST_P(Packs, AShortOrMissingPackIsDamage) {
   append({{"one", 0, {"abc"}}});
   EXPECT_THAT([&] { read("one", 2, 2); }, fails_as(Fault::damaged));
   EXPECT_THAT([&] { read("no/such", 0, 1); }, fails_as(Fault::damaged));
+}
+
+TEST_P(Packs, AreListedShortenedAndRemoved) {
+  const auto listed = [&] {
+    std::map<std::string, std::uint64_t> lengths;
+    store->packs->list([&](const ListedPack& pack) { lengths[pack.path] = pack.length; });
+    return lengths;
+  };
+  EXPECT_THAT(listed(), ElementsAre());
+  const std::string odd = "a:b/%3A 雨/one.avro";
+  append({{odd, 0, {"abcde"}}, {"two.avro", 0, {"2"}}});
+  EXPECT_THAT(listed(), ElementsAre(Pair(odd, 5), Pair("two.avro", 1)));
+  EXPECT_EQ(read("two.avro", 0, 1), "2");
+  store->packs->truncate(odd, 3);
+  for (int twice = 0; twice < 2; ++twice) store->packs->remove("two.avro");
+  EXPECT_THAT(listed(), ElementsAre(Pair(odd, 3)));
+  EXPECT_EQ(read(odd, 0, 3), "abc");
+  EXPECT_THAT([&] { read("two.avro", 0, 1); }, fails_as(Fault::damaged));
 }
 
 TEST_P(Packs, APathCannotLeave) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <climits>
@@ -117,9 +118,41 @@ std::shared_ptr<const File> PackFolder::reader(std::string_view path) const {
   return readers_[std::string(path)] = std::make_shared<File>(std::move(*pack));
 }
 
-void PackFolder::list(const std::function<void(const ListedPack&)>&) const {}
-void PackFolder::truncate(std::string_view, std::uint64_t) {}
-void PackFolder::remove(std::string_view) {}
+void PackFolder::list(const std::function<void(const ListedPack&)>& visit) const {
+  const std::filesystem::path root = root_.name();
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator walk(root, error), end; !error && walk != end;
+       walk.increment(error)) {
+    if (walk->is_symlink() || !walk->is_regular_file() || walk->path().extension() != ".avro")
+      continue;
+    const std::string path = walk->path().lexically_relative(root);
+    visit({path, length(path)});
+  }
+  if (error) throw_system_error(error.value(), "list " + in_quotes(root_.name()));
+}
+
+void PackFolder::truncate(std::string_view path, std::uint64_t length) {
+  const File pack =
+      open_in(open_parent(root_, path, MissingFolder::fail), base_name(path), O_WRONLY);
+  if (pack.size() < length) throw_damaged("the pack ends too soon");
+  if (ftruncate(pack.descriptor(), static_cast<off_t>(length)) != 0) {
+    const int error_number = errno;
+    throw_system_error(error_number, "shorten " + in_quotes(pack.name()));
+  }
+  pack.sync();
+}
+
+void PackFolder::remove(std::string_view path) {
+  if (!open_existing(path)) return;
+  const File folder = open_parent(root_, path, MissingFolder::fail);
+  if (unlinkat(folder.descriptor(), std::string(base_name(path)).c_str(), 0) != 0) {
+    const int error_number = errno;
+    throw_system_error(error_number, "delete the pack " + in_quotes(path));
+  }
+  sync_folder(folder.name());
+  const std::scoped_lock guard(readers_mutex_);
+  readers_.erase(std::string(path));
+}
 
 void PackFolder::read(std::string_view path, std::uint64_t offset, std::span<char> out) const {
   if (reader(path)->read_at(offset, out) != out.size()) throw_damaged("the pack ends too soon");

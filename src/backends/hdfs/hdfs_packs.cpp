@@ -170,9 +170,21 @@ void HdfsPacks::append(std::span<const PackAppend> appends) {
   if (cause) throw PacksRefused(*cause, std::move(refused));
 }
 
-void HdfsPacks::list(const std::function<void(const ListedPack&)>&) const {}
-void HdfsPacks::truncate(std::string_view, std::uint64_t) {}
-void HdfsPacks::remove(std::string_view) {}
+void HdfsPacks::list(const std::function<void(const ListedPack&)>& visit) const {
+  check_root(mark_.read());
+  hdfs_->walk({}, [&](const std::string& path, std::uint64_t length) {
+    if (path.ends_with(".avro")) visit({path, length});
+  });
+}
+
+void HdfsPacks::truncate(std::string_view path, std::uint64_t length) {
+  hdfs_->truncate(path, length);
+}
+
+void HdfsPacks::remove(std::string_view path) {
+  check_root(mark_.read());
+  hdfs_->remove(path);
+}
 
 void HdfsPacks::read(std::string_view path, std::uint64_t offset, std::span<char> out) const {
   if (out.empty()) return;

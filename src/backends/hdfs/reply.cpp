@@ -89,6 +89,24 @@ std::uint64_t read_length(IncomingReply& reply, std::string_view server) {
   return length.get<std::uint64_t>();
 }
 
+bool read_boolean(IncomingReply& reply, std::string_view server) try {
+  return Json::parse(read_body(reply)).at("boolean");
+} catch (const Json::exception&) {
+  refuse_stranger(server, reply.status);
+}
+
+FolderPage read_folder_page(IncomingReply& reply, std::string_view server) try {
+  const Json listing = Json::parse(read_body(reply)).at("DirectoryListing");
+  FolderPage page{.has_more = listing.at("remainingEntries") != 0};
+  for (const Json& entry : listing.at("partialListing").at("FileStatuses").at("FileStatus")) {
+    page.entries.push_back(
+        {entry.at("pathSuffix"), entry.at("type") == "DIRECTORY", entry.at("length")});
+  }
+  return page;
+} catch (const Json::exception&) {
+  refuse_stranger(server, reply.status);
+}
+
 std::string read_location(IncomingReply& reply, std::string_view server) {
   read_body(reply);  // so that the connection can be used again
   for (const auto& [name, value] : reply.headers) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/error.hpp"
 #include "net/http_client.hpp"
@@ -37,5 +38,19 @@ std::string read_body(IncomingReply& reply);
 /// HdfsRefusal.
 std::uint64_t read_length(IncomingReply& reply, std::string_view server);
 std::string read_location(IncomingReply& reply, std::string_view server);
+bool read_boolean(IncomingReply& reply, std::string_view server);
+
+/// A reply to LISTSTATUS_BATCH.
+struct FolderPage {
+  struct Entry {
+    std::string name;
+    bool is_folder;
+    std::uint64_t length;
+  };
+
+  std::vector<Entry> entries;
+  bool has_more = false;
+};
+FolderPage read_folder_page(IncomingReply& reply, std::string_view server);
 
 }  // namespace hymet

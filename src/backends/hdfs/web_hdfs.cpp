@@ -25,6 +25,15 @@ std::string_view without_last_slashes(std::string_view text) {
                          "Check that it runs, and hdfs under [cluster] in hymet.toml.");
 }
 
+/// Undoes the escapes of WebHdfs::full_path().
+std::string unescaped(std::string name) {
+  for (auto at = name.find('%'); at != std::string::npos; at = name.find('%', at + 1)) {
+    const std::string escape = name.substr(at, 3);
+    if (escape == "%3A" || escape == "%25") name.replace(at, 3, escape == "%3A" ? ":" : "%");
+  }
+  return name;
+}
+
 /// A request's body, which knows whether any of it has been taken.
 class PieceStream final : public Stream {
  public:
@@ -72,8 +81,9 @@ std::string WebHdfs::full_path(std::string_view path) const {
   check_safe_path(path);
   std::string full(without_last_slashes(config_.root));
   full += '/';
-  // The one character that a pack's name may hold and HDFS's may not.
-  for (const char c : path) full += c == ':' ? std::string_view("%3A") : std::string_view(&c, 1);
+  // A pack's name may hold a colon, and HDFS's may not.
+  for (const char c : path)
+    full += c == ':' || c == '%' ? fmt::format("%{:X}", int{c}) : std::string{c};
   return full;
 }
 
@@ -225,6 +235,46 @@ void WebHdfs::create(std::string_view path, std::span<const std::string_view> pi
 
 void WebHdfs::append(std::string_view path, std::span<const std::string_view> pieces) const {
   write({"POST", full_path(path), "APPEND"}, pieces);
+}
+
+void WebHdfs::truncate(std::string_view path, std::uint64_t length) const {
+  const Call call{"POST", full_path(path), fmt::format("TRUNCATE&newlength={}", length)};
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(timeout_);
+  // It answers false until the DataNodes have cut the last block, and is safe to repeat.
+  for (IncomingReply reply = ask_active(call); !read_boolean(reply, active_server());
+       reply = ask_active(call)) {
+    if (std::chrono::steady_clock::now() >= deadline) {
+      throw_unreachable(fmt::format("its DataNodes have not finished shortening '{}'", path));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  }
+}
+
+void WebHdfs::remove(std::string_view path) const {
+  IncomingReply reply = ask_active({"DELETE", full_path(path), "DELETE"});
+  if (!read_boolean(reply, active_server()) && length(path)) {
+    throw Error(Fault::unavailable,
+                fmt::format("HDFS at {} did not delete '{}'", active_server(), path));
+  }
+}
+
+void WebHdfs::walk(const std::string& folder,
+                   const std::function<void(const std::string&, std::uint64_t)>& visit) const {
+  Call call{"GET", folder.empty() ? config_.root : full_path(folder), "LISTSTATUS_BATCH"};
+  for (FolderPage page{.has_more = true}; page.has_more;) {
+    try {
+      IncomingReply reply = ask_active(call);
+      page = read_folder_page(reply, active_server());
+    } catch (const HdfsRefusal& refusal) {
+      if (refusal.reason != Reason::missing) throw;
+      return;
+    }
+    for (const FolderPage::Entry& entry : page.entries) {
+      const std::string path = (folder.empty() ? "" : folder + '/') + unescaped(entry.name);
+      entry.is_folder ? walk(path, visit) : visit(path, entry.length);
+      call.query = "LISTSTATUS_BATCH&startAfter=" + percent_encoded(entry.name);
+    }
+  }
 }
 
 }  // namespace hymet

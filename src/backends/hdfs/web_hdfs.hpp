@@ -33,6 +33,13 @@ class WebHdfs {
   std::size_t read(std::string_view path, std::uint64_t offset, std::span<char> out) const;
   void create(std::string_view path, std::span<const std::string_view> pieces) const;
   void append(std::string_view path, std::span<const std::string_view> pieces) const;
+  /// Returns once the file can be appended to again.
+  void truncate(std::string_view path, std::uint64_t length) const;
+  /// A file that is not there counts as removed.
+  void remove(std::string_view path) const;
+  /// Visits each file below a folder, which is empty for the root, with its length.
+  void walk(const std::string& folder,
+            const std::function<void(const std::string& path, std::uint64_t length)>& visit) const;
 
   /// The `HOST:PORT` of the NameNode that answered last, for messages.
   std::string active_server() const;
