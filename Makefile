@@ -5,7 +5,7 @@ ON_CLUSTER := $(BIN)/python -m scripts.cluster run
 CTEST := ctest --output-on-failure --parallel $(shell nproc) --test-dir
 CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: all install package demo test test-long sanitize lint format bench redis-up redis-down cluster-up cluster-down clean test-programs
+.PHONY: all install package demo test test-long sanitize fuzz lint format bench redis-up redis-down cluster-up cluster-down clean test-programs
 .NOTPARALLEL:
 
 all:
@@ -39,12 +39,21 @@ test-long: test-programs
 	$(ON_CLUSTER) --index elasticsearch-8 -- $(BIN)/pytest tests/e2e/test_cluster_index.py
 	$(ON_CLUSTER) --index opensearch-2 -- $(BIN)/pytest tests/e2e/test_cluster_index.py
 
+SANITIZERS ?= address thread
 sanitize:
-	@scripts/install build test cluster
-	cmake --preset sanitize
-	cmake --build build/sanitize --target hymet unit_tests
-	HYMET_PROGRAM=$(CURDIR)/build/sanitize/hymet \
-	  $(ON_CLUSTER) -- sh -c '$(CTEST) build/sanitize && $(BIN)/pytest tests/e2e'
+	@scripts/install build test cluster sanitize
+	set -e; for kind in $(SANITIZERS); do \
+	  cmake --preset $$kind; \
+	  cmake --build build/$$kind --target hymet unit_tests; \
+	  $(ON_CLUSTER) -- scripts/sanitize $$kind; \
+	done
+
+FUZZ_SECONDS ?= 60
+fuzz:
+	@scripts/install build test sanitize
+	cmake --preset address
+	cmake --build build/address --target fuzzer
+	scripts/fuzz $(FUZZ_SECONDS)
 
 lint: test-programs
 	@scripts/install lint
