@@ -7,8 +7,6 @@
 namespace hymet {
 namespace {
 
-constexpr std::string_view format_version = "1";
-
 constexpr std::string_view schema =
     R"({"type":"record","name":"Piece","namespace":"hymet","fields":[)"
     R"({"name":"name","type":"string"},)"
@@ -36,7 +34,7 @@ std::string pack_header(AvroCodec codec, std::string_view marker) {
   AvroHeader header{.marker = std::string(marker)};
   header.metadata["avro.codec"] = avro_codec_names.at(static_cast<std::size_t>(codec));
   header.metadata["avro.schema"] = schema;
-  header.metadata["hymet.format"] = format_version;
+  header.metadata["hymet.format"] = std::to_string(pack_format);
   std::string bytes;
   put_avro_header(bytes, header);
   return bytes;

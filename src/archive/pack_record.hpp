@@ -13,6 +13,8 @@
 
 namespace hymet {
 
+inline constexpr std::uint64_t pack_format = 1;
+
 /// The size of every piece of a file but its last. An empty file has one empty piece.
 inline constexpr std::uint64_t piece_bytes = 1U << 20;
 

@@ -7,7 +7,9 @@ namespace {
 
 constexpr std::string_view magic = "Obj\1";
 
-AvroHeader read_header(ByteReader& in) {
+}  // namespace
+
+AvroHeader read_avro_header(ByteReader& in) {
   if (!in.rest().starts_with(magic)) throw_damaged("this is not an Avro container");
   in.bytes(magic.size());
   AvroHeader header;
@@ -22,8 +24,6 @@ AvroHeader read_header(ByteReader& in) {
   header.marker = in.bytes(avro_marker_bytes);
   return header;
 }
-
-}  // namespace
 
 void put_avro_header(std::string& out, const AvroHeader& header) {
   out += magic;
@@ -50,7 +50,7 @@ AvroBlock read_avro_block(ByteReader& in) {
 }
 
 AvroReader::AvroReader(std::string_view container)
-    : in_(container), size_(container.size()), header_(read_header(in_)) {
+    : in_(container), size_(container.size()), header_(read_avro_header(in_)) {
   const auto named = header_.metadata.find("avro.codec");
   if (named == header_.metadata.end()) return;
   const auto codec = avro_codec_named(named->second);

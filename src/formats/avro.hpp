@@ -32,6 +32,7 @@ struct AvroHeader {
 };
 
 void put_avro_header(std::string& out, const AvroHeader& header);
+AvroHeader read_avro_header(ByteReader& in);
 
 /// Makes a block of the compressed data from `start` to the end of `out`. The marker must follow.
 void frame_avro_block(std::string& out, std::size_t start, std::uint64_t records);
