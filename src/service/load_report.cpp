@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "core/time_text.hpp"
 #include "formats/json_object.hpp"
+#include "formats/listing.hpp"
 
 namespace hymet {
 namespace {
@@ -47,6 +51,39 @@ void note_old_codes(std::string& text, const Reading& reading) {
     add_line(text,
              fmt::format("{0} keeps its quality codes; to change them, load Q_{0} too.", name));
   }
+}
+
+/// The first rows, with the columns and spelling that a query would give them.
+std::string first_rows(const Reading& reading, Format format) {
+  const Batch& rows = reading.preview;
+  const Definition& definition = reading.load->definition;
+  const auto state = [&](Cell cell) {
+    return cell.tag() == Cell::missing ? "" : state_of(cell, rows.texts);
+  };
+  std::vector<std::string> names{"station", "time"};
+  std::vector<std::pair<const Column*, bool>> columns;  // and whether its states are meant
+  for (const Column& column : rows.columns) {
+    const std::string name = is_key(column.id)
+                                 ? definition.keys.at(column.id - key_column(0)).name
+                                 : definition.elements.at(column.id - element_column(0)).name;
+    names.push_back(name);
+    columns.emplace_back(&column, false);
+    if (std::ranges::all_of(column.cells, &std::string_view::empty, state)) continue;
+    names.push_back(name + "_state");
+    columns.emplace_back(&column, true);
+  }
+  Listing listing(format, names);
+  TimeWriter times(definition.zone.empty() ? Zone() : Zone::parse(definition.zone));
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    listing.text(reading.load->station_id(rows.stations[row])).time(rows.times[row], times);
+    for (const auto& [column, is_state] : columns) {
+      const Cell cell = column->cells[row];
+      is_state ? listing.text(state(cell)) : listing.value(cell, rows.texts);
+    }
+  }
+  std::string table = listing.whole();
+  if (table.ends_with('\n')) table.pop_back();
+  return table;
 }
 
 }  // namespace
@@ -98,13 +135,22 @@ Report report_dry_run(const Job& job, const Ingested& ingested) {
                  header.line != 0 ? fmt::format(", with its header on line {}", header.line) : ""));
     add_line(text, fmt::format("Elements: {}", fmt::join(elements, ", ")));
   }
+  if (!reading.preview.empty()) {
+    add_line(text, "The first rows:");
+    const std::string csv = first_rows(reading, Format::csv);
+    for (const std::string_view line : split(csv, '\n')) add_line(text, fmt::format("  {}", line));
+  }
   std::string command = "hymet load " + shell_word(job.dataset_name);
   for (const Input& input : job.inputs) command += ' ' + shell_word(input.name);
   command += command_words(ingested.full_options);
 
   JsonObject json;
   json.text("dataset", job.dataset_name).raw("dry_run", "true").count("rows", reading.rows);
-  json.texts("elements", elements).text("command", command);
+  json.texts("elements", elements).raw("first_rows", first_rows(reading, Format::json));
+  const auto encoding =
+      std::ranges::find(ingested.full_options, "encoding", &Options::Entry::first);
+  json.text("encoding", encoding != ingested.full_options.end() ? encoding->second : "");
+  json.text("command", command);
   Report report = finish(job, ingested, std::move(text), json);
   add_line(report.text, "In full: " + command);
   return report;

@@ -7,7 +7,7 @@ namespace hymet {
 
 Report report_load(const Job& job, const Ingested& ingested, const Outcome& outcome);
 
-/// What would be read, and the command that says so in full.
+/// What would be read, with the first rows, and the command that says so in full.
 Report report_dry_run(const Job& job, const Ingested& ingested);
 
 }  // namespace hymet

@@ -1,6 +1,8 @@
 """Options that describe files, what a dataset remembers, marks, replays and dry runs."""
 
+import json
 import shlex
+import textwrap
 
 import pytest
 from loading import cells, daily, lines, load, refusal
@@ -92,6 +94,18 @@ def test_a_replay_is_skipped_until_it_is_asked_for(hymet):
     assert cells(hymet) == ["1"]
     load(hymet, daily("v", 1), "--scale", "v=10")
     assert cells(hymet) == ["10"]
+
+
+def test_a_dry_run_shows_the_first_rows_as_they_would_be_stored(hymet):
+    rows = [f"A;2024-07-01 08:00;{level};215;999990;多云\n" for level in range(100_000)]
+    hymet.write("air.csv", ("站号;时间;P;T;PRE_1h;天气\n" + "".join(rows)).encode("gbk"))
+    words = shlex.split("load air air.csv --encoding gbk --key P --scale T=0.1 --tz +08:00")
+    shown, report = hymet.run(*words, "--dry-run").stderr, hymet.report(*words, "--dry-run")
+    hymet(*words)
+    stored = json.loads(hymet("query", "air", "--limit", "5", "--format", "json"))
+    assert report["first_rows"] == {"columns": stored["columns"], "rows": stored["rows"]}
+    assert textwrap.indent(hymet("query", "air", "--limit", "5"), "  ") in shown
+    assert hymet.report("load", "air", "air.csv", "--again", "--dry-run")["encoding"] == "gbk"
 
 
 def test_a_dry_run_changes_nothing_and_gives_a_command_that_works(hymet):

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 #include <mutex>
+#include <numeric>
 #include <shared_mutex>
 #include <utility>
 
@@ -19,6 +20,7 @@ namespace {
 constexpr std::size_t most_batch_rows = 100'000;
 constexpr std::size_t most_batch_cells = 2U << 20;
 constexpr std::size_t most_examples = 10;
+constexpr std::size_t preview_rows = 5;
 constexpr std::size_t step_sample_rows = 50'000;
 constexpr std::size_t step_sample_bytes = 3U << 20;
 
@@ -27,6 +29,17 @@ std::size_t piece_bytes(std::uint64_t of_job) {
   constexpr std::uint64_t pieces_for_a_thread = 8;
   return std::clamp<std::uint64_t>(of_job / (pieces_for_a_thread * worker_count()), 1U << 20,
                                    6U << 20);
+}
+
+/// The rows of a batch that stand first in the inputs.
+Batch earliest_rows(const Batch& batch) {
+  std::vector<std::uint32_t> rows(batch.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  const std::span first = std::span(rows).first(std::min(rows.size(), preview_rows));
+  std::ranges::partial_sort(rows, rows.begin() + std::ssize(first), {}, [&](std::uint32_t row) {
+    return std::tuple(batch.origins[row].source(), batch.lines[row], row);
+  });
+  return batch.take(first);
 }
 
 /// Threads take pieces in turn, which is the only part of the work that is done in order.
@@ -226,7 +239,14 @@ class Pass {
   }
 
   void deliver(const Batch& batch) {
-    if (batch.empty() || is_sample_ || job_.options.flag("dry-run")) return;
+    if (batch.empty() || is_sample_) return;
+    if (job_.options.flag("dry-run")) {
+      const Batch first = earliest_rows(batch);
+      const std::scoped_lock lock(results_mutex_);
+      reading_.preview.append(first);
+      reading_.preview = earliest_rows(reading_.preview);
+      return;
+    }
     reading_.load->add(batch);
     const std::shared_lock lock(definition_mutex_);
     reading_.stations->gather(batch);

@@ -54,6 +54,7 @@ struct Reading {
   std::uint64_t refused = 0;
   std::set<Example> refused_examples;                      ///< The first few, each with its cause.
   std::vector<std::pair<StationNumber, Time>> first_rows;  ///< Of a dataset with no step.
+  Batch preview;  ///< Of a dry run: the first few rows, in the order of the inputs.
 };
 
 enum class Reach : std::uint8_t { sample, whole };
