@@ -28,11 +28,11 @@ const std::map<std::string_view, std::string> group_summaries{
 /// The command line as CLI11 sees it. Values stay text, for the parsers that HTTP uses too.
 class Parser {
  public:
-  explicit Parser(const std::vector<Command>& commands) {
+  Parser(const std::vector<Command>& commands, const std::vector<std::string>& words) {
     app_.set_version_flag("--version", "hymet " HYMET_VERSION);
     app_.footer("Example:\n  hymet demo\n\nEach command has its own --help.");
     configure(app_);
-    for (const Command& command : commands) add(command);
+    for (const Command& command : commands) add(command, words);
   }
 
   /// The command that the words ask for, or null once help has been printed instead.
@@ -90,13 +90,15 @@ class Parser {
     return *found->second;
   }
 
-  void add(const Command& command) {
+  void add(const Command& command, const std::vector<std::string>& given) {
     const auto words = split(command.name, ' ');
     CLI::App& parent = words.size() == 1 ? app_ : group(words[0]);
     CLI::App& app = *parent.add_subcommand(std::string(words.back()), std::string(command.summary));
     commands_[&app] = &command;
     app.footer(fmt::format("Example:\n  {}", command.example));
     if (&parent != &app_ && parent.get_subcommands({}).size() == 1) parent.footer(app.get_footer());
+    // Declaring every command's options would take longer than a small query does.
+    if (std::ranges::count(given, words.back()) == 0) return;
     for (const std::string_view argument : split(command.arguments, ' ')) {
       if (!argument.empty()) add_argument(app, argument);
     }
@@ -178,7 +180,7 @@ std::string default_store_folder(const Command& command) {
 int run(const std::vector<std::string>& words, const StoreOpener& opener) {
   try {
     const std::vector<Command> commands = all_commands();
-    Parser parser(commands);
+    Parser parser(commands, words);
     const Command* command = parser.parse(words);
     if (command == nullptr) return 0;
     const std::string folder = parser.store_folder();
