@@ -125,6 +125,45 @@ def test_windows_have_bounds_and_keys_make_series(obs):
     np.testing.assert_array_equal(data.x, [[2, np.nan], [1, 3]])
 
 
+RAIN_DAYS = "--every 1d --day-ends"
+
+
+@pytest.mark.parametrize(
+    ("words", "time", "start", "end", "date"),
+    [
+        (f"{RAIN_DAYS} 20:00", "07-01T00", "06-30T12", "07-01T12", "07-01"),
+        (f"{RAIN_DAYS} 08:00 --label start", "06-30T00", "06-30T00", "07-01T00", "06-30"),
+        (f"{RAIN_DAYS} 06:00", "06-30T22", "06-29T22", "06-30T22", "07-01"),
+        ("--every 1d --tz America/Chicago", "06-30T05", "06-30T05", "07-01T05", "06-30"),
+        ("--every 1mo", "07-01T00", "06-30T16", "07-31T16", "07-01"),
+        ("--every 1mo --label end", "07-31T16", "06-30T16", "07-31T16", "08-01"),
+        ("--rolling 3h", "06-30T17", "06-30T14", "06-30T17", None),
+        ("--rolling 3h --label start", "06-30T14", "06-30T14", "06-30T17", None),
+    ],
+)
+def test_every_window_says_what_it_covers(obs, words, time, start, end, date):
+    words = ["obs", "--agg", "sum(PRE_1h) as rain, max(TEM) as min_TEM", *words.split()]
+    data = xr.load_dataset(written(obs, "sums.nc", *words)).isel(station=0, time=0)
+    assert [str(t)[5:13] for t in (data.time.values, *data.time_bounds.values)] == [
+        time,
+        start,
+        end,
+    ]
+    assert (str(data.date.values)[5:10] if "date" in data else None) == date
+    assert (data.rain.cell_methods, data.min_TEM.cell_methods) == ("time: sum", "time: maximum")
+    assert data.rain == float(obs.rows("query", *words)[0]["rain"])
+
+
+@pytest.mark.parametrize(
+    ("words", "bounds"),
+    [("--every 1mo", ["07-01T00", "08-01T00"]), ("--rolling 3d", ["07-08T00", "07-11T00"])],
+)
+def test_windows_of_plain_dates_are_in_no_zone(hymet, words, bounds):
+    hymet("load", "d", hymet.write("d.csv", "station,time,x\nA,2024-07-10,1\n"), "--tz", "+08:00")
+    data = xr.load_dataset(written(hymet, "d.nc", "d", "--agg", "sum(x)", *words.split()))
+    assert [str(t)[5:13] for t in data.time_bounds.values[0]] == bounds
+
+
 def test_scattered_times_are_ragged_and_every_layout_follows_cf(obs):
     load_series(obs, 200, 30, apart=1)
     ragged = written(obs, "ragged.nc", "series")
@@ -134,11 +173,17 @@ def test_scattered_times_are_ragged_and_every_layout_follows_cf(obs):
     )
     np.testing.assert_array_equal(data.time, expected.time)
     np.testing.assert_array_equal(data.x, expected.x)
-    days = ["--agg", "mean(TEM)", "--every", "1d", "--by", "region"]
+    rolling = written(obs, "rolling.nc", "series", "--agg", "sum(x)", "--rolling", "2h")
+    data = xr.load_dataset(rolling)
+    starts = expected.time - pd.Timedelta("2h")
+    np.testing.assert_array_equal(data.time_bounds, np.stack([starts, expected.time], axis=1))
+    days = f"--agg mean(TEM),last(TEM),count(*) {RAIN_DAYS} 06:00 --by region".split()
     files = [written(obs, f"{n}.nc", "obs", *words) for n, words in enumerate([[], HOURLY, days])]
     checker = [Path(sys.executable).with_name("compliance-checker"), "--test", "cf:1.8"]
-    done = subprocess.run([*checker, ragged, *files], capture_output=True, text=True, check=False)
-    assert done.stdout.count("All tests passed!") == 4, done.stdout + done.stderr
+    done = subprocess.run(
+        [*checker, ragged, rolling, *files], capture_output=True, text=True, check=False
+    )
+    assert done.stdout.count("All tests passed!") == 5, done.stdout + done.stderr
 
 
 def test_a_large_answer_fills_netcdf_s_blocks_and_is_too_long_for_a_sheet(hymet):
@@ -191,6 +236,16 @@ def test_a_chart_has_lines_with_gaps_and_bars_for_totals(obs):
     assert not any("count" in text for text in texts)
     assert re.sub("[^ML]", "", lines[0]) == "MLL"
     assert "No row matches." in chart(obs, "obs", "--where", "TEM>99")[0]
+
+
+def test_a_chart_marks_lone_values_and_gives_long_names_room(obs):
+    names = ["长沙国家基本气象站" * 3, "Long " * 100]
+    obs("stations", "load", obs.write("names.csv", "station,name\nB,{}\nC,{}\n".format(*names)))
+    root = ElementTree.parse(written(obs, "chart.svg", "obs", "--elements", "TEM"))
+    assert [dots.get("d").count("M") for dots in root.iterfind("*[@class='dots']")] == [1, 1, 1]
+    legend = [text for text in root.iterfind("{*}text") if re.match("(00123|B|C) ", text.text)]
+    assert len({text.get("y") for text in legend}) == 3
+    assert (legend[1].text, legend[2].text[-1]) == (f"B {names[0]}", "…")
 
 
 @pytest.mark.parametrize(

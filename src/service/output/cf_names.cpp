@@ -85,7 +85,7 @@ std::string_view cf_unit(std::string_view unit) {
 }
 
 std::string_view cf_standard_name(const Meaning& meaning) {
-  if (meaning.element == nullptr || meaning.function == "count") return {};
+  if (meaning.element == nullptr) return {};
   for (const auto& [name, unit, elements] : standards) {
     if (lists(elements, lower_case(meaning.element->name)) &&
         cf_unit(meaning.element->unit) == unit)
@@ -95,11 +95,23 @@ std::string_view cf_standard_name(const Meaning& meaning) {
 }
 
 std::string cf_cell_methods(const Meaning& meaning) {
-  const std::string_view function = meaning.function;
-  if (function == "sum" || function == "mean") return fmt::format("time: {}", function);
-  if (function == "min" || function == "max") return fmt::format("time: {}imum", function);
+  if (meaning.function) {
+    switch (*meaning.function) {
+        // clang-format off
+      case Function::sum:
+      case Function::count:       return "time: sum";
+      case Function::min:         return "time: minimum";
+      case Function::max:         return "time: maximum";
+      case Function::mean:        return "time: mean";
+      case Function::vector_mean: return "time: mean (of unit vectors)";
+      case Function::first:       return "time: point (the first value within the bounds)";
+      case Function::last:        return "time: point (the last value within the bounds)";
+      default:                    return {};
+        // clang-format on
+    }
+  }
   const Element* element = meaning.element;
-  if (!function.empty() || element == nullptr || element->kind != ElementKind::total) return {};
+  if (element == nullptr || element->kind != ElementKind::total) return {};
   if (element->period == 0) return "time: sum";
   return fmt::format("time: sum (over the {} up to the time)", format_duration(element->period));
 }

@@ -10,87 +10,18 @@
 #include "core/error.hpp"
 #include "service/output/cf_names.hpp"
 #include "service/output/netcdf_file.hpp"
-#include "service/output/subject.hpp"
+#include "service/output/survey.hpp"
 
 namespace hymet::output {
 namespace {
 
 using Type = NetcdfFile::Type;
 
-constexpr std::size_t most_grid_times = 4'000'000;
-constexpr std::size_t small_grid_cells = 1'000'000;
-constexpr std::size_t most_cells_a_row = 10;
-constexpr std::size_t block_bytes = 8 << 20;
+/// A block fits the processor's cache, unless that would leave each of many columns a tiny write.
+constexpr std::size_t column_block_bytes = 256 << 10;
+constexpr std::size_t most_block_bytes = 8 << 20;
 
 double seconds(Micros micros) { return static_cast<double>(micros) / micros_per_second; }
-
-/// What the first reading finds.
-struct Survey {
-  explicit Survey(const Subject& subject) : widths(subject.answer.shown, 1) {
-    subject.read_series([&](std::size_t series, const Rows& rows) {
-      if (series == ids.size()) {
-        ids.push_back(subject.series_name(rows, 0));
-        sizes.emplace_back();
-        places.emplace_back();
-      }
-      sizes.back() += static_cast<int>(rows.size);
-      row_count += rows.size;
-      places.back() = subject.place(rows, rows.size - 1);
-      add_times(rows.fields[*subject.time], rows.size);
-      for (std::size_t column = 0; column < widths.size(); ++column) {
-        if (subject.answer.fields[column].type != FieldType::text) continue;
-        const CellSpan& span = rows.fields[column];
-        for (std::size_t row = 0; row < rows.size; ++row) {
-          if (span[row].tag() != Cell::text) continue;
-          widths[column] = std::max(widths[column], span.texts->entry(span[row]).size());
-        }
-      }
-    });
-    settle_times();
-    is_grid &=
-        ids.size() * times.size() <= std::max(small_grid_cells, most_cells_a_row * row_count);
-  }
-
-  std::vector<std::string> ids;
-  std::vector<int> sizes;
-  std::vector<Place> places;
-  std::vector<std::size_t> widths;  ///< Each column's longest text.
-  std::vector<Time> times;          ///< Of a grid: each once, in order.
-  std::size_t row_count = 0;
-  bool is_grid = true;
-  bool has_dates = false;
-  bool has_instants = false;
-
- private:
-  void add_times(const CellSpan& span, std::size_t count) {
-    for (std::size_t row = 0; row < count; ++row) {
-      const Time time = time_in(span[row]);
-      (time.is_date() ? has_dates : has_instants) = true;
-      if (!is_grid) continue;
-      // Most series repeat the times of those before them.
-      if (next_ >= settled_ || times[next_] != time) {
-        next_ = std::ranges::lower_bound(std::span(times).first(settled_), time) -
-                std::span(times).begin();
-      }
-      if (next_ < settled_ && times[next_] == time) {
-        ++next_;
-      } else {
-        times.push_back(time);
-      }
-    }
-    if (times.size() > 2 * settled_) settle_times();
-  }
-
-  void settle_times() {
-    std::ranges::sort(times);
-    times.erase(std::unique(times.begin(), times.end()), times.end());
-    settled_ = times.size();
-    is_grid &= settled_ <= most_grid_times;
-  }
-
-  std::size_t settled_ = 0;  ///< How many of `times` are in order.
-  std::size_t next_ = 0;
-};
 
 class SeriesFile {
  public:
@@ -113,7 +44,7 @@ class SeriesFile {
     station_ = file_.dimension("station", survey.ids.size());
     sample_ = file_.dimension(survey.is_grid ? "time" : "obs", length_);
     define_stations();
-    define_time();
+    define_times();
     for (const std::size_t column : subject.value_columns()) define_column(column);
   }
 
@@ -122,7 +53,8 @@ class SeriesFile {
     for (const auto& step : deferred_) step();
     std::size_t cell_bytes = 1;
     for (const Column& column : columns_) cell_bytes += std::max(column.width, sizeof(double));
-    block_cells_ = std::clamp<std::size_t>(block_bytes / cell_bytes, 1, cell_count_);
+    block_cells_ = std::min(
+        {most_block_bytes / cell_bytes + 1, column_block_bytes / sizeof(double), cell_count_});
     clear_block();
     subject_.read_series([&](std::size_t series, const Rows& rows) { add(series, rows); });
     while (block_start_ < cell_count_) flush();
@@ -130,13 +62,20 @@ class SeriesFile {
   }
 
  private:
+  /// Gives the numbers that stand for a time.
+  using OfTime = std::function<void(Time, double*)>;
+
   struct Column {
     int variable;
     std::size_t field;
-    std::size_t width;  ///< Of a text; else 0.
+    std::size_t width;  ///< The characters or numbers in each cell.
+    bool is_text = false;
+    OfTime of_time;  ///< Set if the field holds times.
     std::vector<double> numbers;
     std::string texts;
   };
+
+  static void in_seconds(Time time, double* out) { *out = seconds(time.micros()); }
 
   int text_variable(const std::string& name, std::vector<int> dimensions, std::size_t width) {
     dimensions.push_back(file_.dimension(names_.take(name + "_length"), width));
@@ -197,86 +136,125 @@ class SeriesFile {
     file_.set(variable, "calendar", "proleptic_gregorian");
   }
 
-  void define_time() {
-    const int time = file_.variable("time", Type::real, {sample_});
+  /// A variable that follows from the rows' times, with `width` numbers for each.
+  int along_time(const std::string& name, std::size_t width, OfTime of_time) {
+    std::vector dimensions{sample_};
+    if (width > 1) dimensions.push_back(file_.dimension("ends", width));
+    const int variable = file_.variable(name, Type::real, dimensions);
+    if (!survey_.is_grid) {
+      columns_.push_back({variable, *subject_.time, width, false, std::move(of_time)});
+      return variable;
+    }
+    deferred_.emplace_back([=, this] {
+      std::vector<double> values(length_ * width);
+      for (std::size_t i = 0; i < length_; ++i) of_time(survey_.times[i], &values[i * width]);
+      file_.write_all(variable, values.data());
+    });
+    return variable;
+  }
+
+  void define_times() {
+    const bool has_bounds = subject_.has_intervals();
+    // CF wants a time within its bounds, and a day in some zone may lack its date's midnight in
+    // UTC.
+    const auto within_bounds = [this](Time label, double* out) {
+      const Interval interval = subject_.interval(label);
+      *out = seconds(std::clamp(label.micros(), interval.start, interval.end));
+    };
+    const int time = along_time("time", 1, has_bounds ? OfTime(within_bounds) : in_seconds);
     file_.set(time, "standard_name", "time");
     set_time_units(time);
-    file_.set(time, "comment", survey_.has_dates ? "plain dates, in no zone" : "UTC");
-    if (!survey_.is_grid) return columns_.push_back({time, *subject_.time, 0});
-    deferred_.emplace_back([=, this] {
-      std::vector<double> values;
-      for (const Time each : survey_.times) values.push_back(seconds(each.micros()));
-      file_.write_all(time, values.data());
-    });
-    // A day that ends at 20:00 in some zone need not contain its date's midnight, as bounds must.
-    if (!subject_.plan->calendar.has_short_windows()) return;
+    const bool is_utc = survey_.has_instants || (subject_.plan->calendar.has_windows() &&
+                                                 subject_.plan->dataset.has_instants);
+    file_.set(time, "comment", is_utc ? "UTC" : "plain dates, in no zone");
+    if (!has_bounds) return;
     file_.set(time, "bounds", "time_bounds");
-    const int ends =
-        file_.variable("time_bounds", Type::real, {sample_, file_.dimension("ends", 2)});
-    deferred_.emplace_back([=, this] {
-      std::vector<double> values;
-      for (const Time label : survey_.times) {
-        const Window window = subject_.window(label);
-        values.insert(values.end(), {seconds(window.start), seconds(window.end)});
-      }
-      file_.write_all(ends, values.data());
+    along_time("time_bounds", 2, [this](Time label, double* out) {
+      const Interval interval = subject_.interval(label);
+      out[0] = seconds(interval.start);
+      out[1] = seconds(interval.end);
     });
+    if (!is_utc || !survey_.has_dates) return;
+    const int date = along_time(names_.take("date"), 1, in_seconds);
+    file_.set(date, "long_name",
+              "the date that names the window in " + subject_.answer.zone.name());
+    set_time_units(date);
   }
 
   void define_column(std::size_t column) {
     const Field& field = subject_.answer.fields[column];
     const std::string name = names_.take(field.name);
     const auto dimensions = survey_.is_grid ? std::vector{station_, sample_} : std::vector{sample_};
-    const std::size_t width = field.type == FieldType::text ? survey_.widths[column] : 0;
-    const int variable = width > 0 ? text_variable(name, dimensions, width)
-                                   : file_.variable(name, Type::real, dimensions);
-    columns_.push_back({variable, column, width});
+    const bool is_text = field.type == FieldType::text;
+    const std::size_t width = is_text ? survey_.widths[column] : 1;
+    const int variable = is_text ? text_variable(name, dimensions, width)
+                                 : file_.variable(name, Type::real, dimensions);
+    columns_.push_back(
+        {variable, column, width, is_text, field.type == FieldType::time ? in_seconds : OfTime()});
     file_.set(variable, "long_name", field.name);
     file_.set(variable, "coordinates", "time lat lon alt station_id station_name");
-    if (width > 0) return;
+    if (is_text) return;
     file_.set_fill(variable);
     if (field.type == FieldType::time) return set_time_units(variable);
     const Meaning meaning = subject_.meaning(column);
-    const std::string_view unit = meaning.function == "count" ? "1" : cf_unit(field.unit);
+    const std::string_view unit = meaning.function == Function::count ? "1" : cf_unit(field.unit);
     file_.set(variable, "units", unit);
     if (unit.empty()) file_.set(variable, "original_units", field.unit);
     file_.set(variable, "standard_name", cf_standard_name(meaning));
     file_.set(variable, "cell_methods", cf_cell_methods(meaning));
   }
 
-  /// A row's place among the values of a variable. Each row's is greater than the last one's.
-  std::size_t cell_of(std::size_t series, Time time) {
-    if (!survey_.is_grid) return next_++;
-    if (next_ >= length_ || survey_.times[next_] != time) {
-      next_ = std::ranges::lower_bound(survey_.times, time) - survey_.times.begin();
+  /// Finds each row's place among the values of a variable. Each is greater than the last.
+  void place_rows(std::size_t series, const Rows& rows) {
+    const CellSpan times = rows.fields[*subject_.time];
+    const std::span<const Time> grid = survey_.times;
+    const std::size_t start = survey_.is_grid ? series * length_ : 0;
+    std::size_t next = next_;
+    cells_.resize(rows.size);
+    for (std::size_t row = 0; row < rows.size; ++row) {
+      if (survey_.is_grid) next = place_among(grid, time_in(times[row]), next);
+      cells_[row] = start + next++;
     }
-    return series * length_ + next_++;
+    next_ = next;
   }
 
   void add(std::size_t series, const Rows& rows) {
-    for (std::size_t row = 0; row < rows.size; ++row) {
-      const std::size_t cell = cell_of(series, time_in(rows.fields[*subject_.time][row]));
-      while (cell >= block_start_ + block_cells_) flush();
-      for (Column& column : columns_)
-        put(column, cell - block_start_, rows.fields[column.field], row);
+    place_rows(series, rows);
+    for (std::size_t first = 0, end = 0; first < rows.size; first = end) {
+      while (cells_[first] >= block_start_ + block_cells_) flush();
+      end = std::ranges::lower_bound(cells_, block_start_ + block_cells_) - cells_.begin();
+      for (Column& column : columns_) put(column, rows.fields[column.field], first, end);
     }
   }
 
-  void put(Column& column, std::size_t at, const CellSpan& span, std::size_t row) const {
-    const Cell cell = span[row];
-    if (subject_.answer.fields[column.field].type == FieldType::time) {
-      if (time_in(cell) != no_time) column.numbers[at] = seconds(time_in(cell).micros());
-    } else if (column.width == 0) {
-      column.numbers[at] = double_of(cell, *span.texts).value_or(NetcdfFile::fill);
-    } else if (cell.tag() == Cell::text) {
-      span.texts->entry(cell).copy(&column.texts[at * column.width], column.width);
+  void put(Column& column, CellSpan span, std::size_t first, std::size_t end) const {
+    const auto each_row = [&](auto take) {
+      for (std::size_t row = first; row < end; ++row) take(span[row], cells_[row] - block_start_);
+    };
+    if (column.is_text) {
+      each_row([&](Cell cell, std::size_t at) {
+        if (cell.tag() != Cell::text) return;
+        span.texts->entry(cell).copy(&column.texts[at * column.width], column.width);
+      });
+    } else if (column.of_time) {
+      each_row([&](Cell cell, std::size_t at) {
+        if (time_in(cell) != no_time)
+          column.of_time(time_in(cell), &column.numbers[at * column.width]);
+      });
+    } else {
+      each_row([&](Cell cell, std::size_t at) {
+        column.numbers[at] = double_or(cell, *span.texts, NetcdfFile::fill);
+      });
     }
   }
 
   void clear_block() {
     for (Column& column : columns_) {
-      column.numbers.assign(column.width == 0 ? block_cells_ : 0, NetcdfFile::fill);
-      column.texts.assign(block_cells_ * column.width, '\0');
+      if (column.is_text) {
+        column.texts.assign(block_cells_ * column.width, '\0');
+      } else {
+        column.numbers.assign(block_cells_ * column.width, NetcdfFile::fill);
+      }
     }
   }
 
@@ -290,9 +268,9 @@ class SeriesFile {
         const std::size_t across = std::min(end - cell, length_ - start[1]);
         const std::array count{across == length_ ? (end - cell) / length_ : 1, across,
                                column.width};
-        const std::size_t at = cell - block_start_;
-        const void* values = column.width == 0 ? static_cast<const void*>(&column.numbers[at])
-                                               : &column.texts[at * column.width];
+        const std::size_t at = (cell - block_start_) * column.width;
+        const void* values =
+            column.is_text ? static_cast<const void*>(&column.texts[at]) : &column.numbers[at];
         file_.write(column.variable, std::span(start).subspan(unused),
                     std::span(count).subspan(unused), values);
         cell += count[0] * count[1];
@@ -315,6 +293,7 @@ class SeriesFile {
   std::size_t block_start_ = 0;
   std::size_t block_cells_ = 0;
   std::size_t next_ = 0;
+  std::vector<std::size_t> cells_;  ///< Of the rows in hand.
 };
 
 }  // namespace

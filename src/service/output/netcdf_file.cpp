@@ -1,5 +1,6 @@
 #include "service/output/netcdf_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <netcdf.h>
 
@@ -52,6 +53,9 @@ NetcdfFile::NetcdfFile(const std::filesystem::path& folder) : file_(File::tempor
   const std::string path = fmt::format("/proc/self/fd/{}", file_.descriptor());
   std::size_t buffer_bytes = 64 << 10;
   call(api().nc__create, path.c_str(), NC_CLOBBER | NC_64BIT_OFFSET, 0, &buffer_bytes, &id_);
+  // The library truncates the file, so ext4 would send it to disk at the next close: let that be
+  // now.
+  File::open(path, O_RDONLY);
   call(api().nc_set_fill, id_, NC_NOFILL, nullptr);
 }
 

@@ -9,6 +9,30 @@
 #include "service/query.hpp"
 
 namespace hymet::output {
+namespace {
+
+/// A name says nothing sure, since `as` can give any.
+std::map<std::string, Meaning> meanings_of_aggregates(RowPlan& plan, const Options& options) {
+  const Aggregates aggregates(plan, options);
+  std::map<std::string, Meaning> meanings;
+  for (std::size_t i = 0; i < aggregates.outputs.size(); ++i) {
+    const Aggregate& aggregate = aggregates.list[aggregates.outputs[i].aggregate];
+    Meaning& meaning = meanings[aggregates.fields[i].name];
+    if (aggregates.outputs[i].is_count || aggregate.function == Function::count_matches) {
+      meaning.function = Function::count;
+      meaning.is_companion = aggregates.outputs[i].is_count &&
+                             aggregate.function != Function::count &&
+                             aggregate.function != Function::count_rows;
+      continue;
+    }
+    meaning.function = aggregate.function;
+    const Term& term = plan.terms[aggregate.term];
+    if (term.kind == Term::element) meaning.element = &plan.definition().elements[term.place];
+  }
+  return meanings;
+}
+
+}  // namespace
 
 Subject::Subject(const Store& store, const Dataset& dataset, const Options& options,
                  bool with_positions)
@@ -31,6 +55,8 @@ Subject::Subject(const Store& store, const Dataset& dataset, const Options& opti
     if (element.axis == Axis::latitude) own_latitude_ = column_named(element.name);
     if (element.axis == Axis::longitude) own_longitude_ = column_named(element.name);
   }
+  if (const auto length = options.text("rolling")) rolling_ = parse_length("rolling", *length);
+  if (is_aggregated_) aggregates_ = meanings_of_aggregates(*plan, options);
 }
 
 std::optional<std::size_t> Subject::column_named(std::string_view name) const {
@@ -48,18 +74,10 @@ std::vector<std::size_t> Subject::value_columns() const {
 }
 
 Meaning Subject::meaning(std::size_t column) const {
-  const auto element_named = [&](std::string_view name) {
-    const auto place = plan->definition().find_element(name);
-    return place ? &plan->definition().elements[*place] : nullptr;
-  };
   const std::string& name = answer.fields[column].name;
-  if (!is_aggregated_) return {element_named(name)};
-  for (const std::string_view function : {"sum", "min", "max", "mean", "count", "first", "last"}) {
-    if (!name.starts_with(fmt::format("{}_", function))) continue;
-    const Element* element = element_named(name.substr(function.size() + 1));
-    if (element != nullptr) return {element, function};
-  }
-  return {};
+  if (is_aggregated_) return aggregates_.contains(name) ? aggregates_.at(name) : Meaning();
+  const auto place = plan->definition().find_element(name);
+  return {place ? &plan->definition().elements[*place] : nullptr};
 }
 
 Place Subject::place(const Rows& rows, std::size_t row) const {
@@ -90,6 +108,21 @@ Window Subject::window(Time label_time) {
   const Window opened = calendar.window_of(label_time, false);
   if (calendar.label(opened) == label_time) return opened;
   return calendar.window_of(Time::instant(opened.start), true);
+}
+
+Interval Subject::interval(Time label_time) {
+  if (rolling_ == 0) {
+    const Window found = window(label_time);
+    if (plan->dataset.has_instants) return {found.start, found.end};
+    return {found.first_day * micros_per_day, found.end_day * micros_per_day};
+  }
+  const Micros at = label_time.micros();
+  const bool is_date = label_time.is_date();
+  const Micros length =
+      is_date ? -floor_divide(-rolling_, micros_per_day) * micros_per_day : rolling_;
+  if (plan->calendar.labels_start()) return {at, at + length};
+  const Micros end = is_date ? at + micros_per_day : at;
+  return {end - length, end};
 }
 
 void Subject::sort_into_series(std::string_view format) {
@@ -164,6 +197,11 @@ void RowWalk::take(const Rows& rows) {
 }
 
 bool RowWalk::full() const { return cells_ >= 32 << 10; }
+
+double noted_double_or(Cell cell, const TextPool& texts, double blank) {
+  const auto number = number_of(cell, texts);
+  return number ? number->to_double() : blank;
+}
 
 std::unique_ptr<Stream> file_stream(File file) {
   return make_stream([file = std::move(file), offset = std::uint64_t{0}](std::string& out) mutable {

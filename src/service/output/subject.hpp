@@ -2,13 +2,14 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/file.hpp"
-#include "observations/query/answer.hpp"
+#include "observations/query/aggregate.hpp"
 #include "observations/query/row_plan.hpp"
 #include "service/store.hpp"
 
@@ -16,8 +17,9 @@ namespace hymet::output {
 
 /// Where a column's values come from.
 struct Meaning {
-  const Element* element = nullptr;  ///< Null for an attribute, a state or a renamed aggregate.
-  std::string_view function;         ///< Such as `sum`; empty unless it is an aggregate.
+  const Element* element = nullptr;  ///< Null for an attribute, a state or a count.
+  std::optional<Function> function;  ///< Of an aggregate. Every kind of count is `count`.
+  bool is_companion = false;  ///< A count that came with an aggregate, and was not asked for.
 };
 
 struct Place {
@@ -26,6 +28,12 @@ struct Place {
   /// are known or neither is.
   std::optional<Decimal> latitude;
   std::optional<Decimal> longitude;
+};
+
+/// The time that a row of aggregates covers. Plain dates stand for their midnights.
+struct Interval {
+  Micros start;
+  Micros end;
 };
 
 /// An answer, and what its columns stand for. Each reading of it gives the same rows.
@@ -39,6 +47,9 @@ struct Subject {
   Place place(const Rows& rows, std::size_t row) const;
   /// The window of `--every` that bears this label.
   Window window(Time label_time);
+  /// Whether the rows are aggregates of `--every` or `--rolling`, which interval() describes.
+  bool has_intervals() const { return rolling_ != 0 || plan->calendar.has_windows(); }
+  Interval interval(Time label_time);
 
   /// Puts each series' rows together, in order of time. Throws if the rows have no times.
   void sort_into_series(std::string_view format);
@@ -59,6 +70,8 @@ struct Subject {
 
   bool is_aggregated_;
   bool is_reordered_;
+  std::map<std::string, Meaning> aggregates_;  ///< By their columns' names.
+  Micros rolling_ = 0;
   std::shared_ptr<const StationDirectory> directory_;  ///< Null unless rows are of stations.
   std::optional<std::size_t> own_latitude_;
   std::optional<std::size_t> own_longitude_;
@@ -88,13 +101,14 @@ class RowWalk final : RowSink {
   std::size_t cells_ = 0;
 };
 
-/// A cell of a numeric column as the nearest double, if it has a number.
-inline std::optional<double> double_of(Cell cell, const TextPool& texts) {
-  if (cell.is_plain_number()) {
+double noted_double_or(Cell cell, const TextPool& texts, double blank);
+
+/// A cell of a numeric column as the nearest double, or `blank` if it has no number.
+inline double double_or(Cell cell, const TextPool& texts, double blank) {
+  if (cell.is_plain_number()) [[likely]] {
     return static_cast<double>(cell.payload()) / static_cast<double>(powers_of_ten[cell.scale()]);
   }
-  const auto number = cell.tag() == Cell::noted ? number_of(cell, texts) : std::nullopt;
-  return number ? std::optional(number->to_double()) : std::nullopt;
+  return cell.tag() == Cell::noted ? noted_double_or(cell, texts, blank) : blank;
 }
 
 /// The contents of a file that a library has finished.

@@ -12,6 +12,7 @@
 #include "core/error.hpp"
 #include "core/time_text.hpp"
 #include "observations/query/rhythm.hpp"
+#include "service/output/lettering.hpp"
 #include "service/output/subject.hpp"
 #include "service/output/ticks.hpp"
 #include "service/reply.hpp"
@@ -26,7 +27,9 @@ constexpr double left = 72;
 constexpr double plot_width = 840;
 constexpr double plot_height = 160;
 constexpr double panel_height = 220;
-constexpr std::size_t legend_columns = 4;
+constexpr double font_size = 12;
+constexpr double key_width = 20;  ///< Of a legend's coloured key, with the space after it.
+constexpr double legend_gap = 16;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// XML has no way to write control characters, U+FFFE or U+FFFF.
@@ -67,6 +70,8 @@ class Trace {
     if (is_open_) close();
     return path_;
   }
+  /// The values that no line joins to another, once path() has been called.
+  std::string dots() const { return dots_ + lone_; }
 
  private:
   void close() {
@@ -77,14 +82,16 @@ class Trace {
                            std::min(least_, *base_ - 0.5));
       return;
     }
-    // A line of no length shows as a dot.
-    path_ += fmt::format("{}{:.1f} {:.1f}{}", starts_line_ ? 'M' : 'L', x_, first_,
-                         starts_line_ ? "h0" : "");
+    if (starts_line_) dots_ += lone_;
+    lone_ = starts_line_ && least_ == most_ ? fmt::format("M{:.1f} {:.1f}h0", x_, first_) : "";
+    path_ += fmt::format("{}{:.1f} {:.1f}", starts_line_ ? 'M' : 'L', x_, first_);
     if (least_ != most_) path_ += fmt::format("V{:.1f}V{:.1f}V{:.1f}", least_, most_, last_);
   }
 
   std::optional<double> base_;
   std::string path_;
+  std::string dots_;
+  std::string lone_;  ///< The last value's dot, unless a line goes on from it.
   bool is_open_ = false;
   bool is_broken_ = true;
   bool starts_line_ = true;
@@ -130,14 +137,20 @@ class Chart {
         R"(<rect width="100%" height="100%" fill="#fff"/>)"
         "\n",
         width, height, title);
-    text(left, 26, R"(font-size="16" font-weight="bold")", subject_.plan->dataset.name);
+    const Zone& zone = subject_.answer.zone;
+    const std::string range = names_.empty()
+                                  ? ""
+                                  : fmt::format("{} to {}", format_time(span_.first, zone),
+                                                format_time(span_.last, zone));
+    constexpr double title_size = 16 * 1.15;  // bold is that much wider
+    text(left, 26, R"(font-size="16" font-weight="bold")",
+         fitted(subject_.plan->dataset.name,
+                (plot_width - legend_gap - font_size * text_width(range)) / title_size));
     if (names_.empty()) {
       text(left, 56, "", "No row matches.");
       return out_ + "</svg>\n";
     }
-    const Zone& zone = subject_.answer.zone;
-    text(left + plot_width, 26, R"(text-anchor="end")",
-         fmt::format("{} to {}", format_time(span_.first, zone), format_time(span_.last, zone)));
+    text(left + plot_width, 26, R"(text-anchor="end")", range);
     draw_legend();
     for (Panel& panel : panels_) draw_panel(panel);
     return out_ + "</svg>\n";
@@ -146,13 +159,13 @@ class Chart {
  private:
   /// The counts that come with aggregates are left out, unless there is nothing else.
   void choose_panels() {
-    for (const bool takes_counts : {false, true}) {
+    for (const bool takes_companions : {false, true}) {
       for (const std::size_t column : subject_.value_columns()) {
-        const auto [element, function] = subject_.meaning(column);
+        const auto [element, function, is_companion] = subject_.meaning(column);
         if (subject_.answer.fields[column].type != FieldType::number) continue;
-        if (function == "count" && !takes_counts) continue;
+        if (is_companion && !takes_companions) continue;
         const bool is_total = element != nullptr && element->kind == ElementKind::total;
-        panels_.push_back({column, is_total || function == "count"});
+        panels_.push_back({column, is_total || function == Function::count});
       }
       if (!panels_.empty()) return;
     }
@@ -162,8 +175,8 @@ class Chart {
 
   /// Numbers too large to scale are left out.
   static std::optional<double> value_of(const CellSpan& span, std::size_t row) {
-    const auto value = double_of(span[row], *span.texts);
-    return value && std::abs(*value) < 1e300 ? value : std::nullopt;
+    const double value = double_or(span[row], *span.texts, infinity);
+    return std::abs(value) < 1e300 ? std::optional(value) : std::nullopt;
   }
 
   void survey(std::size_t series, const Rows& rows) {
@@ -199,6 +212,17 @@ class Chart {
            plot_width * static_cast<double>(time - start_) / static_cast<double>(end_ - start_);
   }
 
+  /// The legend has as many columns as its longest name leaves room for.
+  void fit_legend() {
+    double widest = 0;
+    for (std::string& name : names_) {
+      name = fitted(name, (plot_width - key_width - legend_gap) / font_size);
+      widest = std::max(widest, font_size * text_width(name));
+    }
+    const auto columns = static_cast<std::size_t>(plot_width / (key_width + widest + legend_gap));
+    legend_columns_ = std::clamp<std::size_t>(columns, 1, 6);
+  }
+
   void set_scales() {
     const Micros length = span_.last.micros() - span_.first.micros();
     const Micros slot =
@@ -207,7 +231,8 @@ class Chart {
     end_ = span_.last.micros() + slot / 2;
     bar_width_ =
         std::min(0.8 * (x(start_ + slot) - left) / static_cast<double>(names_.size()), 40.0);
-    const std::size_t legend_rows = (names_.size() + legend_columns - 1) / legend_columns;
+    fit_legend();
+    const std::size_t legend_rows = (names_.size() + legend_columns_ - 1) / legend_columns_;
     double top = 70 + 18 * static_cast<double>(legend_rows);
     for (Panel& panel : panels_) {
       panel.top = std::exchange(top, top + panel_height);
@@ -254,12 +279,13 @@ class Chart {
 
   void draw_legend() {
     for (std::size_t series = 0; series < names_.size(); ++series) {
-      const auto [row, column] = std::pair(series / legend_columns, series % legend_columns);
-      const double across = left + plot_width / legend_columns * static_cast<double>(column);
+      const auto [row, column] = std::pair(series / legend_columns_, series % legend_columns_);
+      const double across =
+          left + plot_width * static_cast<double>(column) / static_cast<double>(legend_columns_);
       const double down = 50 + 18 * static_cast<double>(row);
       out_ += fmt::format(R"(<rect x="{}" y="{}" width="14" height="4" fill="{}"/>)", across,
                           down - 6, colours.at(series));
-      text(across + 20, down, "", names_[series]);
+      text(across + key_width, down, "", names_[series]);
     }
   }
 
@@ -286,6 +312,12 @@ class Chart {
           panel.has_bars ? "bars" : "line", colours.at(series),
           panel.has_bars ? std::max(bar_width_, 1.0) : 1.8, panel.has_bars ? "butt" : "round",
           panel.traces[series].path());
+      const std::string dots = panel.traces[series].dots();
+      if (dots.empty()) continue;
+      out_ += fmt::format(
+          R"(<path class="dots" stroke="{}" stroke-width="6" stroke-linecap="round" d="{}"/>)"
+          "\n",
+          colours.at(series), dots);
     }
   }
 
@@ -300,6 +332,7 @@ class Chart {
   Micros start_ = 0;
   Micros end_ = 0;
   double bar_width_ = 1;
+  std::size_t legend_columns_ = 1;
   std::string out_;
 };
 

@@ -101,8 +101,9 @@ class Workbook {
           write_time(column, time_in(span[row]));
         } else if (span[row].tag() == Cell::text) {
           write_text(column, span.texts->entry(span[row]));
-        } else if (const auto number = double_of(span[row], *span.texts)) {
-          check(api().worksheet_write_number(sheet_, row_, column, *number, nullptr));
+        } else if (has_value(span[row], *span.texts)) {
+          const double number = double_or(span[row], *span.texts, 0);
+          check(api().worksheet_write_number(sheet_, row_, column, number, nullptr));
         }
       }
     }
