@@ -1,6 +1,7 @@
 #include "app/open_store.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include "app/config.hpp"
 #include "app/parts.hpp"
@@ -12,18 +13,20 @@
 #include "backends/embedded/pack_folder.hpp"
 #include "cache/cache.hpp"
 #include "core/error.hpp"
-#include "core/file.hpp"
+#include "core/room.hpp"
 #include "core/text.hpp"
 
 namespace hymet {
 namespace {
 
 void open_embedded(Store& store) {
+  // First, so that the syncs of new tables cover this folder's name too.
+  store.packs = std::make_unique<PackFolder>(store.folder / "packs");
   const auto database = std::make_shared<Database>(store.folder / "tables", *store.clock);
   store.catalog = std::make_unique<LmdbCatalog>(database);
   store.table = std::make_unique<LmdbTable>(database);
-  store.packs = std::make_unique<PackFolder>(store.folder / "packs");
   store.identity = database->identity();
+  store.require_room = [folder = database->folder()] { require_room(folder); };
 }
 
 }  // namespace
@@ -48,9 +51,10 @@ std::unique_ptr<Store> open_store(const std::filesystem::path& folder, Opening o
   } else {
     open_embedded(*store);
   }
-  create_private_folder(store->scratch);
+  mkdir(store->scratch.c_str(), 0700);  // It needs no sync, and reads can do without it.
   store->stations = std::make_unique<Stations>(*store->catalog);
   store->pack_writer = std::make_shared<PackWriter>(*store->catalog, *store->packs);
+  if (!config.cluster) store->pack_writer->set_disk(folder / "packs");
   store->cache = std::make_shared<Cache>(
       config.cache, clock, config.redis ? open_redis(*config.redis) : nullptr,
       std::make_unique<EntryFolder>(folder / "results", config.cache.disk_bytes));

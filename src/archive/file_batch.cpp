@@ -160,7 +160,18 @@ void FileBatch::encode_pieces(std::optional<AvroCodec> codec, std::string_view f
   const std::uint64_t size = files_.back().entry.size;
   const FileHash hash = files_.back().entry.hash;
   if (size <= piece_bytes) return encode(codec, {0, hash, first});
+  const auto require_room = [this](std::uint64_t bytes) {
+    try {
+      context_.writer.require_room(bytes);
+    } catch (const Error& error) {
+      throw BadFile(Error(
+          error.fault(),
+          fmt::format("{} does not fit: {}", in_quotes(files_.back().entry.name), error.what()),
+          error.remedy()));
+    }
+  };
   FileHasher hasher;
+  std::uint64_t encoded = 0;
   for (std::uint64_t offset = 0; offset < size; offset += piece_bytes) {
     const std::string_view piece = offset == 0 ? first : read(offset);
     hasher.add(piece);
@@ -168,8 +179,15 @@ void FileBatch::encode_pieces(std::optional<AvroCodec> codec, std::string_view f
     if (offset + piece.size() == size && hasher.hash() != hash) {
       throw_changed(files_.back().entry.name);
     }
-    if (offset != 0 && is_full()) commit();
+    if (offset != 0 && is_full()) {
+      // Pieces that are committed stay, even if the rest never comes.
+      const double growth = static_cast<double>(size - offset) / static_cast<double>(offset);
+      require_room(blocks_.size() +
+                   static_cast<std::uint64_t>(growth * static_cast<double>(encoded)));
+      commit();
+    }
     encode(codec, {offset, hash_of(piece), piece});
+    encoded += files_.back().blocks.back().size;
   }
 }
 

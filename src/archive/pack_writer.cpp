@@ -11,6 +11,7 @@
 #include "archive/entries.hpp"
 #include "archive/pack_record.hpp"
 #include "core/checksum.hpp"
+#include "core/room.hpp"
 #include "formats/avro.hpp"
 
 namespace hymet {
@@ -185,7 +186,32 @@ std::vector<Blocks> judge_all(const CatalogView& view, std::span<PendingFiles* c
   return blocks;
 }
 
+std::uint64_t bytes_of(std::span<const PackAppend> appends) {
+  std::uint64_t bytes = 0;
+  for (const PackAppend& append : appends) {
+    for (const std::string_view piece : append.pieces) bytes += piece.size();
+  }
+  return bytes;
+}
+
 }  // namespace
+
+void PackWriter::require_room(std::uint64_t bytes) const {
+  if (!disk_.empty()) hymet::require_room(disk_, bytes);
+}
+
+void PackWriter::take_back(std::span<const PackAppend> appends) {
+  for (const PackAppend& append : appends) {
+    try {
+      if (append.expected_length == 0) {
+        packs_.remove(append.path);
+      } else if (packs_.length(append.path) > append.expected_length) {
+        packs_.truncate(append.path, append.expected_length);
+      }
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it stays, as any torn tail does
+    }
+  }
+}
 
 void PackWriter::commit(PendingFiles pending) {
   queue_.run(pending, [this](auto group) { packs_.exclusively([&] { commit_alone(group); }); });
@@ -202,19 +228,25 @@ void PackWriter::commit_alone(std::span<PendingFiles* const> group) {
     plans.emplace_back(packs_, part_bytes_, view, std::move(blocks));
   });
   if (plans.front().appends().empty()) return;
+  require_room(bytes_of(plans.front().appends()));
   try {
-    packs_.append(plans.front().appends());
-  } catch (const PacksRefused& refusal) {
-    catalog_.read(Space::files, [&](const CatalogView& view) {
-      constexpr std::uint64_t new_parts_only = 0;
-      plans.emplace_back(packs_, new_parts_only, view, plans.front().withdraw(refusal.paths));
+    try {
+      packs_.append(plans.front().appends());
+    } catch (const PacksRefused& refusal) {
+      catalog_.read(Space::files, [&](const CatalogView& view) {
+        constexpr std::uint64_t new_parts_only = 0;
+        plans.emplace_back(packs_, new_parts_only, view, plans.front().withdraw(refusal.paths));
+      });
+      packs_.append(plans.back().appends());
+    }
+    catalog_.write(Space::files, [&](CatalogEdit& edit) {
+      for (const AppendPlan& plan : plans) plan.put_lengths(edit);
+      put_entries(edit, entries);
     });
-    packs_.append(plans.back().appends());
+  } catch (const Error& error) {
+    if (error.fault() == Fault::no_space && !disk_.empty()) take_back(plans.front().appends());
+    throw;
   }
-  catalog_.write(Space::files, [&](CatalogEdit& edit) {
-    for (const AppendPlan& plan : plans) plan.put_lengths(edit);
-    put_entries(edit, entries);
-  });
 }
 
 }  // namespace hymet

@@ -5,9 +5,11 @@
 // - An entry never points at bytes that are not durable. Bytes that no entry points at may exist.
 // - A pack is appended to only at the length that the catalogue has for it. After any failure the
 //   two differ, so that part is left for good and its torn tail never buries a later block.
+//   Only what finds the local disk full is taken back, or each retry would use up more of it.
 // - What a pack refuses goes to a new part in the same commit, so nobody waits for a dead writer.
 
 #include <cstdint>
+#include <filesystem>
 #include <span>
 #include <string>
 #include <string_view>
@@ -52,16 +54,23 @@ class PackWriter {
   const Catalog& catalog() const { return catalog_; }
   const PackSource& packs() const { return packs_; }
 
+  /// Says that the packs are below this local folder, before the first commit.
+  void set_disk(std::filesystem::path folder) { disk_ = std::move(folder); }
+  /// Throws Fault::no_space if that many more bytes are known not to fit.
+  void require_room(std::uint64_t bytes) const;
+
   /// Makes the files durable and sets their outcomes; an unchanged file's entry becomes the stored
   /// one. Calls that wait together share their appends and syncs, and any failure.
   void commit(PendingFiles pending);
 
  private:
   void commit_alone(std::span<PendingFiles* const> group);
+  void take_back(std::span<const PackAppend> appends);
 
   Catalog& catalog_;
   PackStore& packs_;
   std::uint64_t part_bytes_;
+  std::filesystem::path disk_;
   GroupCommit<PendingFiles> queue_;
 };
 

@@ -13,6 +13,7 @@ void throw_system_error(int error_number, std::string_view action) {
   switch (error_number) {
     case ENOSPC:
     case EDQUOT:
+    case EFBIG:
       throw Error(Fault::no_space, cause, "Free some disk space and try again.");
     case ENOENT:
       throw Error(Fault::not_found, cause, "Check the path.");

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "core/room.hpp"
 #include "core/text.hpp"
 
 namespace hymet {
@@ -42,7 +43,7 @@ File File::open(const std::filesystem::path& path, int flags, unsigned mode) {
 }
 
 File File::temporary(const std::filesystem::path& folder) {
-  std::string name = folder / "scratch-XXXXXX";
+  std::string name = roomy_folder(folder) / "scratch-XXXXXX";
   const int descriptor = mkostemp(name.data(), O_CLOEXEC);
   if (descriptor < 0) fail("create a temporary file in", folder.native());
   File file(descriptor, name);
@@ -113,7 +114,8 @@ MappedFile::~MappedFile() {
 
 void sync_folder(const std::filesystem::path& folder) {
   const File opened = File::open(folder, O_RDONLY | O_DIRECTORY);
-  if (fsync(opened.descriptor()) != 0) fail("sync", opened.name());
+  // EINVAL is from a file system that has no such thing, and keeps its folders in its own way.
+  if (fsync(opened.descriptor()) != 0 && errno != EINVAL) fail("sync", opened.name());
 }
 
 void create_private_folder(const std::filesystem::path& folder) {

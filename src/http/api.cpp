@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "core/error.hpp"
@@ -11,6 +10,7 @@
 #include "formats/listing.hpp"
 #include "http/compression.hpp"
 #include "http/console.hpp"
+#include "http/operation/disk_alarm.hpp"
 #include "http/operation/metrics.hpp"
 #include "http/operation/openapi.hpp"
 #include "http/problem.hpp"
@@ -41,11 +41,7 @@ Response metrics(Call& call) {
 }
 
 Response health(Call& call) {
-  constexpr std::uintmax_t least_room = 1 << 20;
   call.store.catalog->read(Space::tokens, [](const CatalogView& view) { view.stamp(); });
-  if (std::filesystem::space(call.store.scratch).available < least_room) {
-    throw Error(Fault::unavailable, "the store's disk is full", "Free some disk space.");
-  }
   return json_response(Status::ok, R"({"status":"ok"})");
 }
 
@@ -159,6 +155,7 @@ class Api {
         queries_(store.config.limits.running_queries),
         outside_queries_(store.config.limits.running_queries),
         writes_(store.config.limits),
+        disk_(store.folder),
         proxy_(make_proxy(store, guard_)) {}
 
   Response answer(const Request& request) {
@@ -195,6 +192,11 @@ class Api {
               percent_decoded(name),
               route.reads_own_query ? Options() : parse_query(request.query, route.parameters),
               std::move(user)};
+    if (route.answer == health) disk_.check();
+    if (route.access == Access::write && route.cost == Cost::upload) {
+      if (store_.require_room) store_.require_room();
+      return disk_.attend([&] { return route.answer(call); });
+    }
     if (route.cost == Cost::slight || route.cost == Cost::upload) return route.answer(call);
 
     // A query holds its memory, and so its turn, until its last piece has been produced.
@@ -211,6 +213,7 @@ class Api {
   Budget queries_;
   Budget outside_queries_;
   WriteQueue writes_;
+  DiskAlarm disk_;
   ProxyHandler proxy_;
 };
 

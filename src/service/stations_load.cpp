@@ -296,6 +296,7 @@ Report load_stations(Store& store, std::span<const StationFile> files, const Opt
   std::ranges::stable_sort(rows, {}, &ListedStation::from);
 
   Outcomes outcomes;
+  if (store.require_room) store.require_room();
   store.catalog->write(Space::stations,
                        [&](CatalogEdit& edit) { outcomes = Merge(edit, on_conflict).apply(rows); });
   std::vector<JoinedRows> joins;

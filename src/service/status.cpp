@@ -6,6 +6,7 @@
 #include <future>
 
 #include "archive/entries.hpp"
+#include "core/room.hpp"
 #include "core/text.hpp"
 
 namespace hymet {
@@ -95,7 +96,9 @@ class StatusWriter {
   void add_disk(const fs::path& folder) {
     const std::uint64_t used = bytes_under(folder);
     const std::uint64_t free = fs::space(folder).available;
-    line("disk", fmt::format("{} used, {} free", size_text(used), size_text(free)));
+    is_full_ = free_bytes(folder) < least_free_bytes;
+    line("disk", fmt::format("{} used, {} free{}", size_text(used), size_text(free),
+                             is_full_ ? ": full" : ""));
     json_.raw("disk", JsonObject().count("used", used).count("free", free).finish());
   }
 
@@ -128,6 +131,7 @@ class StatusWriter {
   }
 
   StatusReport finish() {
+    if (is_full_) report_.faults.emplace_back("the disk");
     json_.objects("services", services_).texts("faults", report_.faults);
     report_.json = json_.raw("healthy", report_.faults.empty() ? "true" : "false").finish();
     return std::move(report_);
@@ -141,6 +145,7 @@ class StatusWriter {
   StatusReport report_;
   JsonObject json_;
   std::vector<JsonObject> services_;
+  bool is_full_ = false;
 };
 
 }  // namespace

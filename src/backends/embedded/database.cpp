@@ -4,12 +4,15 @@
 #include <fmt/core.h>
 #include <lmdb.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <exception>
 #include <utility>
 
+#include "backends/embedded/ballast.hpp"
+#include "backends/embedded/environment.hpp"
 #include "core/bytes.hpp"
 #include "core/checksum.hpp"
 #include "core/error.hpp"
@@ -24,16 +27,6 @@ constexpr std::array<const char*, shelf_count> shelf_names{
     "directory", "tiles",   "unpublished", "tail",        "tail_sizes", "touches"};
 
 const char* name_of(Shelf shelf) { return shelf_names.at(static_cast<std::size_t>(shelf)); }
-
-void check(int status, std::string_view action) {
-  if (status == MDB_SUCCESS) return;
-  if (status > 0) throw_system_error(status, action);
-  const std::string cause = fmt::format("cannot {}: {}", action, mdb_strerror(status));
-  if (status == MDB_CORRUPTED || status == MDB_PAGE_NOTFOUND || status == MDB_INVALID) {
-    throw_damaged(cause);
-  }
-  throw Error(status == MDB_MAP_FULL ? Fault::no_space : Fault::unavailable, cause);
-}
 
 MDB_val to_lmdb(std::string_view bytes) { return {bytes.size(), const_cast<char*>(bytes.data())}; }
 
@@ -52,23 +45,44 @@ void put_number(Transaction& transaction, std::string_view name, std::uint64_t n
   transaction.put_sealed(Shelf::meta, name, std::move(value));
 }
 
-}  // namespace
-
-Transaction::Transaction(const Database& database, unsigned flags) : database_(database) {
-  MDB_env* environment = database.environment_.get();
-  int status = mdb_txn_begin(environment, nullptr, flags, &transaction_);
-  if (status == MDB_READERS_FULL && mdb_reader_check(environment, nullptr) == MDB_SUCCESS) {
-    status = mdb_txn_begin(environment, nullptr, flags, &transaction_);
+/// The folder's entries, and its own and the store's, whoever made them and however that ended.
+void sync_way_to(std::filesystem::path folder) {
+  for (int level = 0; level < 3 && access(folder.c_str(), R_OK | W_OK) == 0; ++level) {
+    sync_folder(folder);
+    folder /= "..";
   }
-  check(status, "open the store's tables");
 }
 
+/// Of the exception that is being handled.
+bool is_no_space() try { throw; } catch (const Error& error) {
+  return error.fault() == Fault::no_space;
+} catch (...) {
+  return false;
+}
+
+}  // namespace
+
+Transaction::Transaction(const Database& database, unsigned flags)
+    : database_(database), transaction_(database.environment_->begin(flags)) {}
+
 Transaction::~Transaction() {
-  if (transaction_ != nullptr) mdb_txn_abort(transaction_);
+  if (transaction_ != nullptr) database_.environment_->abort(transaction_);
 }
 
 void Transaction::commit() {
-  check(mdb_txn_commit(std::exchange(transaction_, nullptr)), "write to the store");
+  Environment& environment = *database_.environment_;
+  environment.check_write(environment.commit(std::exchange(transaction_, nullptr)));
+}
+
+std::uint64_t Transaction::bytes_in_use() const {
+  std::uint64_t bytes = 0;
+  for (const unsigned shelf : database_.handles_) {
+    MDB_stat pages{};
+    mdb_stat(transaction_, shelf, &pages);
+    bytes +=
+        (pages.ms_branch_pages + pages.ms_leaf_pages + pages.ms_overflow_pages) * pages.ms_psize;
+  }
+  return bytes;
 }
 
 unsigned Transaction::handle(Shelf shelf) const {
@@ -80,20 +94,21 @@ std::optional<std::string_view> Transaction::get(Shelf shelf, std::string_view k
   MDB_val value;
   const int status = mdb_get(transaction_, handle(shelf), &wanted, &value);
   if (status == MDB_NOTFOUND || status == MDB_BAD_VALSIZE) return std::nullopt;
-  check(status, "read the store");
+  check_lmdb(status, "read the store");
   return from_lmdb(value);
 }
 
 void Transaction::put(Shelf shelf, std::string_view key, std::string_view value) {
   MDB_val stored_key = to_lmdb(key);
   MDB_val stored_value = to_lmdb(value);
-  check(mdb_put(transaction_, handle(shelf), &stored_key, &stored_value, 0), "write to the store");
+  database_.environment_->check_write(
+      mdb_put(transaction_, handle(shelf), &stored_key, &stored_value, 0));
 }
 
 void Transaction::erase(Shelf shelf, std::string_view key) {
   MDB_val stored_key = to_lmdb(key);
   const int status = mdb_del(transaction_, handle(shelf), &stored_key, nullptr);
-  if (status != MDB_NOTFOUND) check(status, "write to the store");
+  if (status != MDB_NOTFOUND) database_.environment_->check_write(status);
 }
 
 void Transaction::erase_prefix(Shelf shelf, std::string_view prefix) {
@@ -128,8 +143,8 @@ Stamp Transaction::stamp_after(Revision previous) {
 
 Cursor::Cursor(const Transaction& transaction, Shelf shelf, std::string prefix)
     : shelf_(shelf), prefix_(std::move(prefix)) {
-  check(mdb_cursor_open(transaction.transaction_, transaction.handle(shelf), &cursor_),
-        "read the store");
+  check_lmdb(mdb_cursor_open(transaction.transaction_, transaction.handle(shelf), &cursor_),
+             "read the store");
 }
 
 Cursor::~Cursor() { mdb_cursor_close(cursor_); }
@@ -140,7 +155,7 @@ bool Cursor::move(int operation, std::string_view key) {
   const int status = mdb_cursor_get(cursor_, &found, &value, static_cast<MDB_cursor_op>(operation));
   key_ = {};
   if (status == MDB_NOTFOUND) return false;
-  check(status, "read the store");
+  check_lmdb(status, "read the store");
   key_ = from_lmdb(found);
   value_ = from_lmdb(value);
   return key_.starts_with(prefix_);
@@ -168,36 +183,16 @@ struct Database::Writer {
 };
 
 Database::Database(const std::filesystem::path& folder, const Clock& clock)
-    : folder_(folder), clock_(clock), environment_(nullptr, mdb_env_close) {
-  create_private_folder(folder);
-  open_environment();
+    : folder_(folder),
+      clock_(clock),
+      environment_(std::make_unique<Environment>(folder, shelf_names)) {
   if (open_shelves(MDB_RDONLY)) return;
+  // In this order, whoever finds the shelves knows that the way to them is durable.
+  sync_way_to(folder);
   open_shelves(0);
-  sync_folder(folder);
 }
 
 Database::~Database() = default;
-
-void Database::open_environment() {
-  constexpr unsigned most_readers = 1024;
-  constexpr std::size_t smallest_map = std::size_t{1} << 30;
-  // The map only reserves addresses, but some machines have fewer than the 4 TiB asked for first.
-  int status = ENOMEM;
-  for (std::size_t map = smallest_map << 12; status == ENOMEM && map >= smallest_map; map /= 4) {
-    MDB_env* environment = nullptr;
-    check(mdb_env_create(&environment), "open the store");
-    environment_.reset(environment);
-    mdb_env_set_mapsize(environment, map);
-    mdb_env_set_maxdbs(environment, shelf_count);
-    mdb_env_set_maxreaders(environment, most_readers);
-    status = mdb_env_open(environment, folder_.c_str(), MDB_NOTLS, 0600);
-  }
-  check(status, fmt::format("open {}", in_quotes(folder_.native())));
-  int descriptor = -1;
-  mdb_env_get_fd(environment_.get(), &descriptor);
-  fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-  mdb_reader_check(environment_.get(), nullptr);
-}
 
 bool Database::open_shelves(unsigned flags) {
   Transaction transaction(*this, flags);
@@ -205,7 +200,7 @@ bool Database::open_shelves(unsigned flags) {
     const int status = mdb_dbi_open(transaction.transaction_, shelf_names[shelf],
                                     flags == MDB_RDONLY ? 0 : MDB_CREATE, &handles_[shelf]);
     if (status == MDB_NOTFOUND) return false;
-    check(status, "open the store's tables");
+    check_lmdb(status, "open the store's tables");
     if (shelf != static_cast<std::size_t>(Shelf::meta)) continue;
     if (const std::uint64_t found = get_number(transaction, "format"); found > format_version) {
       throw Error(Fault::unavailable,
@@ -242,27 +237,49 @@ void Database::write(const std::function<void(Transaction&)>& job) {
 }
 
 void Database::commit_group(std::span<Writer* const> group) {
-  // A reader that was killed would otherwise keep every page freed since from being reused.
-  mdb_reader_check(environment_.get(), nullptr);
+  constexpr std::uint64_t slight_growth = 64 << 10;
+  const Ballast ballast(folder_);
+  bool is_full = false;
   std::vector<Writer*> left(group.begin(), group.end());
   while (!left.empty()) {
     Writer* running = nullptr;
+    bool is_slight = false;
     try {
       Transaction transaction(*this, 0);
+      const std::uint64_t before = transaction.bytes_in_use();
       for (Writer* writer : left) {
         running = writer;
         writer->job(transaction);
       }
       running = nullptr;
+      const std::uint64_t after = transaction.bytes_in_use();
+      is_slight = after <= before + slight_growth;
+      if (is_full && is_slight) {
+        ballast.release();
+      } else {
+        ballast.fill(before);
+      }
       transaction.commit();
-      return;
+      left.clear();
+      if (!is_slight) ballast.fill(after);
     } catch (...) {
+      if (is_no_space() && !std::exchange(is_full, true) && is_slight) continue;
       for (Writer* writer : left) {
         if (running == nullptr || writer == running) writer->failure = std::current_exception();
       }
       std::erase_if(left, [](const Writer* writer) { return writer->failure != nullptr; });
     }
   }
+  if (is_full) recover_room();
+}
+
+/// If it was the root page that found no room, beginning this also makes the failure certain.
+void Database::recover_room() try {
+  const Transaction transaction(*this, 0);
+  Environment::trim(transaction.transaction_);
+  Ballast(folder_).fill(transaction.bytes_in_use());
+} catch (const Error& error) {
+  throw Error(Fault::unavailable, error.what(), error.remedy());
 }
 
 }  // namespace hymet

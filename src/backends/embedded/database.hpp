@@ -15,7 +15,6 @@
 #include "core/group_commit.hpp"
 #include "core/time.hpp"
 
-struct MDB_env;
 struct MDB_txn;
 struct MDB_cursor;
 
@@ -40,6 +39,7 @@ enum class Shelf : std::uint8_t {
 inline constexpr std::size_t shelf_count = 13;
 
 class Database;
+class Environment;
 
 /// A snapshot or, inside Database::write(), the commit being made. One thread uses it at a time.
 /// The views that it gives end with it, or at its next change.
@@ -69,6 +69,8 @@ class Transaction {
   Transaction(const Database& database, unsigned flags);
   void commit();
   unsigned handle(Shelf shelf) const;
+  /// Of the pages that hold data.
+  std::uint64_t bytes_in_use() const;
 
   const Database& database_;
   MDB_txn* transaction_ = nullptr;
@@ -127,19 +129,22 @@ class Database {
   /// Makes what `job` does durable, or nothing if it throws. Jobs that wait together share one
   /// transaction and its syncs. If one of them throws, the others are run again without it, so a
   /// job must be repeatable, and may run on another caller's thread.
+  ///
+  /// On a full disk, a job that adds little or nothing may use the Ballast. So a caller that brings
+  /// new data asks require_room() first. After Fault::no_space, the job has surely left nothing.
   void write(const std::function<void(Transaction&)>& job);
 
  private:
   friend class Transaction;
   struct Writer;
 
-  void open_environment();
   bool open_shelves(unsigned flags);
   void commit_group(std::span<Writer* const> group);
+  void recover_room();
 
   std::filesystem::path folder_;
   const Clock& clock_;
-  std::unique_ptr<MDB_env, void (*)(MDB_env*)> environment_;
+  std::unique_ptr<Environment> environment_;
   std::array<unsigned, shelf_count> handles_{};
   GroupCommit<Writer> writers_;
 };

@@ -9,6 +9,7 @@
 #include "backends/embedded/scan.hpp"
 #include "backends/embedded/small_commit.hpp"
 #include "backends/embedded/tile_directory.hpp"
+#include "core/room.hpp"
 #include "observations/ledger/open_commit.hpp"
 #include "observations/ledger/touches.hpp"
 
@@ -33,6 +34,7 @@ std::optional<Dataset> LmdbTable::find(std::string_view name) const {
 }
 
 Outcome LmdbTable::commit(Load& load, Progress& progress) {
+  if (load.rows().size() != 0) require_room(database_->folder());
   add_sequence_key(load);
   const TileLock::Slot slot = TileLock::slot_of(load.dataset_name());
   const Batch* few_rows = load.rows().in_memory();

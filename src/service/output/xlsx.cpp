@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "core/room.hpp"
 #include "core/shared_library.hpp"
 #include "core/time_text.hpp"
 #include "service/output/subject.hpp"
@@ -73,7 +74,7 @@ class Workbook {
  public:
   Workbook(const Subject& subject, const File& file)
       : fields_(subject.fields()), zone_(subject.answer.zone) {
-    std::string folder = subject.scratch;
+    std::string folder = roomy_folder(subject.scratch);
     lxw_workbook_options options{.constant_memory = LXW_TRUE, .tmpdir = folder.data()};
     const std::string path = fmt::format("/proc/self/fd/{}", file.descriptor());
     book_.reset(api().workbook_new_opt(path.c_str(), &options));

@@ -125,6 +125,11 @@ void Intake::archive(std::span<Item> items) {
     try {
       item.arrival.needs_another_look = !is_first || !add(item);
     } catch (const BadFile& error) {
+      if (error.fault() == Fault::no_space) {
+        stalled_[""] = std::current_exception();  // It waits like files whose dataset has no room.
+        notices_.log("A file waits: " + in_words(error));
+        continue;
+      }
       item.arrival.needs_another_look = error.fault() == Fault::conflict;
       if (!item.arrival.needs_another_look) refuse(item.arrival.path, error);
     }
