@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.answers import WrongAnswerError
+from bench.clients import CLIENTS
 from bench.data.observations import ORDERS
 from bench.data.weather import SHAPES, Grid
 from bench.report import HEADER, Result
@@ -19,6 +20,7 @@ from bench.workloads import (
     cluster,
     files,
     hydrology,
+    machine,
     music,
     observations,
     outputs,
@@ -32,9 +34,10 @@ from bench.workloads.tables import PEERS
 BUILD = Path(__file__).resolve().parents[1] / "build"
 # Each module has WORKLOADS, the names of its own, and run().
 GROUPS = {
+    "The machine": machine,
     "Files": files,
     "Command line": process,
-    f"Server, {server.CLIENTS} clients": server,
+    f"Server, {CLIENTS} clients": server,
     "Cache": cache,
     "MUSIC": music,
     "Text readers": text_readers,

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from bench.timing import Median
+
 Unit = Callable[[float], str]
 
 HEADER = "| workload | hymet | compared with | ratio | goal | met |\n" + "| --- " * 6 + "|"
@@ -37,9 +39,13 @@ class Result:
 
     def __str__(self) -> str:
         ranked = sorted(self.peers.items(), key=lambda peer: peer[1])
-        peers = "; ".join(f"{name} {self.unit(figure)}" for name, figure in ranked)
-        cells = [self.workload, self.unit(self.ours), peers or "no peer", *self.verdict()]
+        peers = "; ".join(f"{name} {self.show(figure)}" for name, figure in ranked)
+        cells = [self.workload, self.show(self.ours), peers or "no peer", *self.verdict()]
         return f"| {' | '.join(cells)} |"
+
+    def show(self, figure: float) -> str:
+        spread = figure.spread if isinstance(figure, Median) else None
+        return self.unit(figure) + ("" if spread is None else f" ±{spread:.0%}")
 
     def verdict(self) -> tuple[str, str, str]:
         if not self.peers:

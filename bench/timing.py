@@ -2,10 +2,24 @@
 
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 MOST_ROUNDS = 101
+
+
+class Median(float):
+    """Its `spread` is half the interquartile range of the figures, as a share of the median."""
+
+    spread: float | None
+
+    def __new__(cls, figures: Sequence[float]) -> "Median":
+        median = super().__new__(cls, statistics.median(figures))
+        median.spread = None
+        if len(figures) > 1:
+            low, _, high = statistics.quantiles(figures, method="inclusive")
+            median.spread = (high - low) / 2 / median
+        return median
 
 
 @dataclass(frozen=True)
@@ -30,4 +44,4 @@ def race(contenders: Mapping[str, Contender], rounds: int, budget: float = 0) ->
             break
         for name, contender in contenders.items():
             times[name].append(seconds(contender))
-    return {name: statistics.median(taken) for name, taken in times.items()}
+    return {name: Median(taken) for name, taken in times.items()}

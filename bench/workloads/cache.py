@@ -1,4 +1,4 @@
-"""SQL sources on PostgreSQL: the publication's two experiments, misses, and hits beside nginx."""
+"""SQL sources on PostgreSQL: the publication's two experiments, misses, and hits beside peers."""
 
 import json
 import re
@@ -13,14 +13,15 @@ from pathlib import Path
 from bench import jmeter
 from bench.answers import WrongAnswerError, check_same
 from bench.client import Client
+from bench.clients import CLIENTS, race_rates, wrk
 from bench.peers.nginx import nginx
+from bench.peers.varnish import varnish
 from bench.plot import plot
 from bench.postgres import Postgres
-from bench.report import Result, duration, rate
+from bench.report import Result, duration
 from bench.settings import Settings
 from bench.timing import Contender, race, seconds
 from bench.workloads.endpoints import OFFSET, RESERVOIRS, SQL, TYPICAL, Endpoint, records, sources
-from bench.workloads.server import wrk
 from scripts.processes import free_ports
 from scripts.redis_layout import Layout
 
@@ -172,20 +173,30 @@ def proxy_miss(cascade: Cascade, application: int) -> Result:
     return Result.of_race(f"{endpoint.title}: a miss through the proxy", medians, 1 / 1.2)
 
 
-def hits(cascade: Cascade, peer: int) -> Iterator[Result]:
+def hits(cascade: Cascade, nginx_port: int) -> Iterator[Result]:
+    settings = cascade.settings
+    peer = varnish(settings.scratch / "varnish", cascade.ports[UNCACHED])
+    varnish_port = cascade.stack.enter_context(peer)
+
+    def hit_rate(port: int, target: str) -> float:
+        return wrk(settings, port, target)[1]
+
     for endpoint, goal in [(records(10), 2), (records(17_000), 1)]:
         answer = cascade.check(endpoint)
-        peer_path = f"/cached/{endpoint.source}"
-        if await_status(peer, peer_path, endpoint, "nginx; hit") != answer:
-            raise WrongAnswerError(f"{endpoint.title}: nginx's answer differs")
-        places = {"hymet": (cascade.ports[PROCESS], endpoint.path), "nginx": (peer, peer_path)}
-        speeds: dict[str, list[float]] = {name: [] for name in places}
-        for _ in range(cascade.settings.rounds):
-            for name, (port, path) in places.items():
-                speeds[name].append(wrk(cascade.settings, port, f"{path}?{endpoint.query}")[1])
-        ours, theirs = (1 / statistics.median(each) for each in speeds.values())
-        title = f"hits of {len(answer):,} bytes, 32 clients"
-        yield Result(title, ours, lambda each: rate(1 / each), {"nginx": theirs}, goal)
+        places = {
+            "hymet": (cascade.ports[PROCESS], endpoint.path),
+            "nginx": (nginx_port, f"/cached/{endpoint.source}"),
+            "Varnish": (varnish_port, endpoint.path),
+        }
+        for name, (port, path) in places.items():
+            if await_status(port, path, endpoint, f"{name.lower()}; hit") != answer:
+                raise WrongAnswerError(f"{endpoint.title}: {name}'s answer differs")
+        contenders = {
+            name: partial(hit_rate, port, f"{path}?{endpoint.query}")
+            for name, (port, path) in places.items()
+        }
+        title = f"hits of {len(answer):,} bytes, {CLIENTS} clients"
+        yield race_rates(settings, title, contenders, goal)
 
 
 def run(settings: Settings) -> Iterator[Result]:

@@ -78,7 +78,9 @@ def hymet(cluster, tmp_path):
 @pytest.fixture
 def pack_url(cluster):
     def url(hymet, name, operation):
-        path = quote(f"/{hymet.name}/{entry(hymet, name)['pack']}".replace("%", "%25").replace(":", "%3A"))
+        path = quote(
+            f"/{hymet.name}/{entry(hymet, name)['pack']}".replace("%", "%25").replace(":", "%3A")
+        )
         return f"http://{cluster.namenode.address}/webhdfs/v1{path}?user.name=hymet&op={operation}"
 
     return url
