@@ -19,6 +19,7 @@ pytestmark = pytest.mark.embedded
 PATIENCE_MS = 90_000
 QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"
 CHOSEN = "Values of the chosen stations"
+FIRST_ROWS = "The first rows, as they would be stored"
 MARKUP = "<img src=x onerror=alert(1)>"
 STATIONS = f"station,name,lat,lon\nA,长沙,28,113\nB,{MARKUP},29,114\n"
 ROWS = """station,time,TEM,PRE_1h
@@ -259,7 +260,7 @@ def test_a_dropped_file_is_settled_loaded_and_charted(hymet, open_console):
         offered = reduce(Locator.or_, map(console.button, answers))
         answers.remove(offered.inner_text())
         offered.click()
-    expect(console.button("Create river")).to_be_visible()
+    expect(console.card(FIRST_ROWS)).to_contain_text("Au2024-02-01T08:00:00+08:004000")
     assert hymet.rows("dataset", "ls") == []
     console.button("Create river").click()
     console.link("See the chart").click()
@@ -276,6 +277,31 @@ def test_a_dropped_file_is_settled_loaded_and_charted(hymet, open_console):
     console.field("File").set_input_files(hymet.write("list.csv", "station,lat,lon\nAu,47.5,9.7\n"))
     console.button("Load the stations").click()
     console.shows("Stations: 1 new, 0 changed.")
+
+
+def test_previews_follow_the_encoding_and_hints_are_spelled_as_options(hymet, open_console):
+    console = open_console("load")
+    console.sign_in()
+    file = hymet.write("air.csv", "站号,时间,气温\n长沙,2024-07-01 08:00,21.5\n".encode("gbk"))
+    console.field("File").set_input_files(file)
+    alert = console.page.get_by_role("alert")
+    expect(alert.locator("> span")).to_contain_text("--encoding")
+    console.enter("Encoding", "gbk")
+    expect(alert.locator("> span")).to_contain_text("--tz Asia/Shanghai")
+    expect(alert).not_to_contain_text(re.compile("[`=]"))
+    expect(console.card("The start of the file")).to_contain_text("站号,时间,气温")
+    console.button("--tz Asia/Shanghai").click()
+    expect(console.card(FIRST_ROWS)).to_contain_text("长沙2024-07-01T08:00:00+08:0021.5")
+    console.field("Add another option").select_option("scale")
+    console.enter("--scale", "气温=10")
+    expect(console.card(FIRST_ROWS)).to_contain_text("+08:00215")
+    console.button("Create air").click()
+    console.shows("Loaded into air")
+
+    console.link("Files").click()
+    console.button("air.csv").click()
+    console.field("Encoding").select_option("gb18030")
+    expect(console.card("Preview")).to_contain_text("站号,时间,气温")
 
 
 def test_files_are_found_previewed_and_retried(hymet, open_console):

@@ -114,6 +114,8 @@ export const chinese = {
   "Keep the file in the archive too": "同时归档原文件",
   "Read it again": "重新试读",
   "How it would be read": "试读结果",
+  "The first rows, as they would be stored": "前几行（入库后的样子）",
+  "Add another option": "添加其他选项",
   "The start of the file": "文件开头",
   "Name a dataset": "请填写数据集名称",
   Rows: "行数",

@@ -65,6 +65,12 @@ export function card(title: string, ...children: Child[]): HTMLElement {
   return h("section.card", { ariaLabel: title }, h("h2", {}, title), ...children);
 }
 
+/** A text whose options, such as `--input-tz`, are not broken across lines. */
+export function unbroken(text: string): Child {
+  const parts = text.split(/((?<!\S)--[a-z-]+)/);
+  return parts.map((part, i) => (i % 2 ? h("span.option", {}, part) : part));
+}
+
 export function swatch(colour: string): HTMLElement {
   const element = h("i.swatch");
   element.style.background = colour;

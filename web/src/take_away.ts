@@ -1,7 +1,7 @@
 // Ways to take what a page shows elsewhere: the command that gives it, and downloads.
 
 import { pairs, type Parameters, send, session } from "./api";
-import { button, h } from "./dom";
+import { button, h, unbroken } from "./dom";
 import { t } from "./language";
 import type { Region } from "./view";
 
@@ -19,7 +19,7 @@ export function commandLine(words: string[], parameters: Parameters = {}): strin
 }
 
 export function command(line: string): HTMLElement {
-  const code = h("code", {}, line);
+  const code = h("code", {}, unbroken(line));
   const copy = async () => {
     getSelection()?.selectAllChildren(code);
     await navigator.clipboard.writeText(line);

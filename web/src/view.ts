@@ -1,7 +1,7 @@
 // A page's address, and the parts of it that wait for the server.
 
 import { type Parameters, Problem, url } from "./api";
-import { button, type Child, empty, fill, h } from "./dom";
+import { button, type Child, empty, fill, h, unbroken } from "./dom";
 import { t } from "./language";
 import { signIn } from "./sign_in";
 
@@ -43,7 +43,7 @@ export function failure(error: unknown, ...actions: Child[]): HTMLElement {
     "div.notice.bad",
     { role: "alert" },
     h("strong", {}, error instanceof Error ? error.message : String(error)),
-    error instanceof Problem && h("span", {}, error.remedy),
+    error instanceof Problem && h("span", {}, unbroken(error.remedy)),
     h("div.row", {}, actions),
   );
 }

@@ -1,5 +1,5 @@
 import { filePath, get, list, type Listing, type Parameters, records, send, url } from "../api";
-import { button, card, type Child, empty, field, form, h, success } from "../dom";
+import { button, card, type Child, empty, field, form, h, select, success } from "../dom";
 import { bytes, clock } from "../format";
 import { type Phrase, t } from "../language";
 import { picturePreview, textPreview } from "../preview";
@@ -43,7 +43,17 @@ async function contentOf(name: string, address: string, signal: AbortSignal): Pr
     return picturePreview(await (await send(address, { signal })).blob(), name, signal);
   }
   const start = await send(address, { headers: { Range: `bytes=0-${mostText - 1}` }, signal });
-  return textPreview(await start.blob(), size, mostText);
+  const content = await start.blob();
+  const text = new Region(signal);
+  const show = (encoding: string) =>
+    text.show(() => textPreview(content, size, mostText, encoding));
+  await show("utf-8");
+  const isGarbled = text.element.textContent.includes("\uFFFD");
+  const encodings = ["utf-8", "gb18030", "big5", "shift_jis", "windows-1252"];
+  return [
+    isGarbled && h("div.toolbar", {}, field(t("Encoding"), select(encodings, "utf-8", show))),
+    text.element,
+  ];
 }
 
 async function preview(signal: AbortSignal): Promise<Child> {

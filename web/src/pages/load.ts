@@ -1,13 +1,25 @@
 // A file is read without being stored until nothing is unclear, and is then loaded.
 
-import { datasetPath, type DatasetSummary, filePath, list } from "../api";
-import { type Parameters, Problem, url } from "../api";
-import { button, card, type Child, empty, field, fill, form, h, options } from "../dom";
-import { select, success, tile } from "../dom";
+import { datasetPath, type DatasetSummary, filePath, get, list, type Listing } from "../api";
+import { type Cell, type Parameters, Problem, url } from "../api";
+import {
+  button,
+  card,
+  type Child,
+  type Choice,
+  empty,
+  field,
+  fill,
+  form,
+  h,
+  options,
+} from "../dom";
+import { select, success, tile, unbroken } from "../dom";
 import { bytes } from "../format";
 import { type Phrase, t } from "../language";
 import { textPreview } from "../preview";
 import { write } from "../sign_in";
+import { table } from "../table";
 import { command } from "../take_away";
 import { failure, later, link, type Page, Region } from "../view";
 
@@ -20,6 +32,8 @@ interface Report {
 
 interface Trial extends Report {
   elements: string[];
+  first_rows: Listing;
+  encoding: string | null;
   command: string;
 }
 
@@ -31,7 +45,14 @@ interface Loaded extends Report {
   outranked: number;
 }
 
-/** The options that most files need, with an example. Any other appears when a remedy names it. */
+interface Described {
+  paths: Record<
+    string,
+    { post: { parameters: { name: string; in: string; description: string }[] } }
+  >;
+}
+
+/** The options that most files need, with an example. Any other appears when it is asked for. */
 const usualOptions: Record<string, [Phrase, string]> = {
   tz: ["Time zone", "Asia/Shanghai"],
   station_column: ["Station column", "STCD"],
@@ -41,13 +62,27 @@ const usualOptions: Record<string, [Phrase, string]> = {
   encoding: ["Encoding", "gbk"],
 };
 
+/** The page sets these itself. */
+const ownOptions = ["dry_run", "file_name"];
 const flags = ["skip_bad", "export", "again"];
+
+const optionName = (parameter: string) => `--${parameter.replaceAll("_", "-")}`;
+
+/** Over HTTP a message says `name=value` and `` `name` ``. This page spells options as its command does. */
+function asOptions(message: string): string {
+  return message.replace(
+    /(?<!\w)'[^']*'|`([a-z_]+)`|(?<=^|[ (])([a-z_]+)=/g,
+    (quotation: string, bare?: string, valued?: string) =>
+      bare ? optionName(bare) : valued ? `${optionName(valued)} ` : quotation,
+  );
+}
 
 /** The options that a remedy names, as `name=value`, `` `name` `` or `` `name` value ``. */
 function advice(remedy: string): [name: string, value: string][] {
   const mentions =
     /`([a-z_]+)`(?: (?!again)('[^']*'|[^\s`]+?)(?= or | if |[.,;](?: |$)))?|\b([a-z_]+)=('[^']*'|\S+)/g;
-  return [...remedy.matchAll(mentions)].map(([, quoted, pair, plain, given]) => {
+  const own = remedy.replace(/\bhymet .*/, ""); // what follows belongs to another command
+  return [...own.matchAll(mentions)].map(([, quoted, pair, plain, given]) => {
     const name = (quoted ?? plain)!;
     const value = (pair ?? given ?? "").replace(/[.,;]$/, "").replace(/^'(.*)'$/, "$1");
     const isPlaceholder = /^(ID|NAME|TIME|ZONE|[A-Z])$/.test(value);
@@ -55,11 +90,58 @@ function advice(remedy: string): [name: string, value: string][] {
   });
 }
 
+/** An option's description starts with the form of its value, between backticks, if it has one. */
+function explained(description: string): string {
+  const [, form = "", help = ""] = /^(?:`(.*?)`: )?(.*)/.exec(description)!;
+  return `${form} – ${asOptions(help)}`;
+}
+
+function refusal(error: unknown, ...actions: Child[]): Child {
+  if (!(error instanceof Problem)) throw error;
+  const { status, message, remedy } = error;
+  return failure(new Problem(status, asOptions(message), asOptions(remedy)), actions);
+}
+
+/** An input under its label, beside which stands the option that messages know it by. */
+function optionField(name: string, label: string | undefined, input: HTMLElement): HTMLElement {
+  const element = field(label ?? optionName(name), input);
+  if (label) element.firstElementChild!.append(" ", h("code", {}, optionName(name)));
+  return element;
+}
+
+function firstRows({ columns, rows }: Listing): Child {
+  const shown = columns.map((title, i) => ({
+    title,
+    cell: (row: Cell[]) => String(row[i] ?? ""),
+    kind: rows.some((row) => typeof row[i] === "number") ? ("number" as const) : undefined,
+  }));
+  return rows.length > 0 && card(t("The first rows, as they would be stored"), table(shown, rows));
+}
+
+/** The start of a file, which follows the encoding that it is read in. */
+class Start {
+  readonly element: HTMLElement;
+  private readonly text: Region;
+
+  constructor(
+    private readonly file: File,
+    page: AbortSignal,
+  ) {
+    this.text = new Region(page);
+    this.element = card(t("The start of the file"), this.text.element);
+    this.show("");
+  }
+
+  show(encoding: string): void {
+    void this.text.show(() => textPreview(this.file, this.file.size, 2048, encoding.trim()));
+  }
+}
+
 const remarks = (lines: string[]) =>
   h(
     "ul",
     {},
-    lines.map((line) => h("li", {}, line)),
+    lines.map((line) => h("li", {}, unbroken(line))),
   );
 
 class Loader {
@@ -68,13 +150,16 @@ class Loader {
   private readonly fields = h("div.fields");
   private readonly inputs: [name: string, input: HTMLInputElement][] = [];
   private readonly reading: Region;
+  private readonly rows = h("div.region");
+  private readonly start: Start;
 
   constructor(
     private readonly file: File,
     private readonly datasets: string[],
-    page: AbortSignal,
+    private readonly page: AbortSignal,
   ) {
     this.reading = new Region(page);
+    this.start = new Start(file, page);
     const stem = file.name.replace(/\..*/, "").replace(/\W+/g, "_").toLowerCase();
     this.dataset.value = /[a-z]\w{0,39}/.exec(stem)?.[0] ?? "observations";
     this.dataset.setAttribute("list", "datasets");
@@ -88,6 +173,7 @@ class Loader {
       "stack",
       () => this.check(),
       this.fields,
+      later(this.page, (signal) => this.otherOptions(signal)),
       h("datalist", { id: "datasets" }, options(this.datasets)),
       h("label.row", {}, this.keep, t("Keep the file in the archive too")),
       h("div.row", {}, h("button.plain", {}, t("Read it again"))),
@@ -95,23 +181,45 @@ class Loader {
     // What was read with other options must not stay on show beside a button that loads.
     this.fields.oninput = () => this.removeLoadButton();
     this.fields.onchange = () => void this.check();
-    return h(
+    const columns = h(
       "div.columns",
       {},
       card(t("Options"), settings),
       card(t("How it would be read"), this.reading.element),
     );
+    return [columns, this.rows, this.start.element];
+  }
+
+  /** A menu of every option that the server describes. */
+  private async otherOptions(signal: AbortSignal): Promise<Child> {
+    const { paths } = await get<Described>("openapi.json", {}, signal);
+    const choices = paths["/v1/datasets/{name}/rows"]!.post.parameters.filter(
+      ({ name, in: place }) =>
+        place === "query" && !(name in usualOptions) && !ownOptions.includes(name),
+    ).map(({ name, description }): Choice => [
+      name,
+      `${optionName(name)} ${explained(description)}`,
+    ]);
+    const menu = select([["", ""], ...choices], "", (name) => {
+      menu.value = "";
+      const input = this.inputFor(name, "=");
+      if (!flags.includes(name)) return input.focus();
+      input.value = "true";
+      return this.check();
+    });
+    return field(t("Add another option"), menu);
   }
 
   private removeLoadButton(): void {
     this.reading.element.querySelector(".primary")?.remove();
+    fill(this.rows);
   }
 
   private addInput(name: string): HTMLInputElement {
     const [label, example] = usualOptions[name] ?? [];
     const input = h("input", { placeholder: example ? t("e.g. {0}", example) : "" });
     this.inputs.push([name, input]);
-    this.fields.append(field(label ? t(label) : `--${name.replaceAll("_", "-")}`, input));
+    this.fields.append(optionField(name, label && t(label), input));
     return input;
   }
 
@@ -140,19 +248,19 @@ class Loader {
         input.value = value;
         return this.check();
       };
-      return button(
-        `--${name.replaceAll("_", "-")} ${value === "true" ? "" : value || "…"}`,
-        answer,
-      );
+      return button(`${optionName(name)} ${value === "true" ? "" : value || "…"}`, answer);
     });
-    return failure(error, answers);
+    return refusal(error, answers);
   }
 
   private check(): Promise<void> {
+    this.removeLoadButton();
     return this.reading.show(async (signal) => {
       if (!this.dataset.value.trim()) return empty(t("Name a dataset"));
       try {
         const trial = await this.send<Trial>({ dry_run: true }, signal);
+        fill(this.rows, firstRows(trial.first_rows));
+        this.start.show(trial.encoding ?? "");
         const name = this.dataset.value.trim();
         const target = this.datasets.includes(name) ? t("Add to {0}", name) : t("Create {0}", name);
         return [
@@ -171,6 +279,7 @@ class Loader {
           ),
         ];
       } catch (error) {
+        this.start.show(this.inputFor("encoding", "").value);
         return this.question(error);
       }
     });
@@ -209,16 +318,23 @@ class Loader {
 function stationLoader(file: File, page: AbortSignal): Child {
   const outcome = new Region(page);
   const encoding = h("input", { placeholder: t("e.g. {0}", "gbk") });
+  const start = new Start(file, page);
+  encoding.oninput = () => start.show(encoding.value);
   const degrees = select([["", ""], "decimal", "dm"], "", () => null);
   const load = () =>
-    outcome.show(async () => {
+    outcome.show(() => {
       const address = url("v1/stations", { encoding: encoding.value, degrees: degrees.value });
-      const report = await write<{ new: number; changed: number }>(address, { body: file });
-      return success(t("Stations: {0} new, {1} changed.", report.new, report.changed));
+      return write<{ new: number; changed: number }>(address, { body: file }).then(
+        (report) => success(t("Stations: {0} new, {1} changed.", report.new, report.changed)),
+        refusal,
+      );
     });
-  const fields = [field(t("Encoding"), encoding), field("--degrees", degrees)];
+  const fields = [optionField("encoding", t("Encoding"), encoding), field("--degrees", degrees)];
   const submit = h("button.primary", {}, t("Load the stations"));
-  return card(t("A station list"), form("toolbar", load, fields, submit), outcome.element);
+  return [
+    card(t("A station list"), form("toolbar", load, fields, submit), outcome.element),
+    start.element,
+  ];
 }
 
 export const loadPage: Page = async (page) => {
@@ -231,12 +347,11 @@ export const loadPage: Page = async (page) => {
     if (!given) return;
     file = given;
     picker.value = "";
+    zone.classList.add("filled");
     fill(chosen, `${given.name} · ${bytes(given.size)}`);
-    const start = later(page, () => textPreview(given, given.size, 2048));
     fill(
       work,
       kind.value ? stationLoader(given, page) : new Loader(given, datasets, page).content(),
-      card(t("The start of the file"), start),
     );
   };
   const kind = select(
