@@ -1,6 +1,7 @@
 """An installed hymet works away from the checkout. Nothing here installs into the machine."""
 
 import json
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -36,6 +37,8 @@ def check_installation(hymet, start_server, folder, prefix):
     assert "--day-ends HH:MM" in run("man", "--local-file", folder / "share/man/man1/hymet.1.gz")
     assert completed(folder / "share/bash-completion/completions/hymet", "que") == ["query"]
     assert (folder / "share/doc/hymet/docs/dependencies.md").exists()
+    bundled = json.loads((ROOT / "web/package.json").read_text())["dependencies"]
+    assert {path.stem for path in folder.glob("share/doc/hymet/third-party/*")} == set(bundled)
 
 
 def completed(script, line):
@@ -44,14 +47,73 @@ def completed(script, line):
     return run("bash", "-c", f'source "$0"; {call}', script).split()
 
 
-def test_the_package_declares_what_it_needs_and_runs_the_demo(hymet, start_server):
+def packaged(hymet):
     run("cpack", "--config", hymet.program.with_name("CPackConfig.cmake"), "-B", hymet.folder)
     (package,) = hymet.folder.glob("hymet_*.deb")
+    return package
+
+
+def test_the_package_declares_what_it_needs_and_runs_the_demo(hymet, start_server):
+    package = packaged(hymet)
     needs = {each.split()[0] for each in run("dpkg-deb", "-f", package, "Depends").split(",")}
     assert needs >= {"libc6", "liblmdb0", "libeccodes0", "tzdata", *loaded_packages()}
     run("dpkg-query", "--show", *needs)  # each is the name of a real package
     run("dpkg-deb", "--extract", package, hymet.folder / "root")
     check_installation(hymet, start_server, hymet.folder / "root/usr", "/usr")
+
+
+# Runs in a mount namespace, where every change to the machine falls on an overlay. systemd itself
+# is not running there, so the script does what the unit asks of it.
+LIFE_OF_THE_PACKAGE = r"""
+for folder in etc usr var; do
+  mkdir -p upper/$folder work/$folder
+  mount -t overlay -o lowerdir=/$folder,upperdir=$PWD/upper/$folder,workdir=$PWD/work/$folder \
+    overlay /$folder
+done
+mount -t tmpfs tmpfs /run
+unit=/usr/lib/systemd/system/hymet.service
+enabled=/etc/systemd/system/multi-user.target.wants/hymet.service
+setting() { sed -n "s/^$1=//p" $unit; }
+
+apt-get install --yes --quiet "$1"
+test ! -L $enabled
+test -z "$(systemd-analyze verify $unit 2>&1 | tee -a /dev/stderr | grep hymet)"
+systemctl enable hymet
+test -L $enabled
+
+as_service="setpriv --reuid $(setting User) --regid $(setting Group) --clear-groups --no-new-privs"
+install -d -o hymet -g hymet -m "$(setting StateDirectoryMode)" "/var/lib/$(setting StateDirectory)"
+log=$PWD/log
+cd "$(setting WorkingDirectory)"
+export $(setting Environment) HYMET_LISTEN=127.0.0.1:0
+: >"$log"
+eval "start=($(setting ExecStart))"
+$as_service "${start[@]}" >>"$log" 2>&1 &
+trap "kill $!" EXIT
+until url=$(grep -o 'http://[0-9.:]*' "$log"); do kill -0 $!; sleep 0.05; done
+token=$($as_service hymet token create loader --scope write)
+printf 'station,time,TEM\nA,2024-07-01,21.5\n' |
+  curl --fail -H "Authorization: Bearer $token" --data-binary @- "$url/v1/datasets/obs/rows"
+trap - EXIT
+kill $!
+wait $!
+
+apt-get install --yes --quiet --reinstall "$1"
+test -L $enabled
+apt-get purge --yes --quiet hymet
+test ! -e /usr/bin/hymet -a ! -e $unit -a ! -L $enabled
+dpkg --install "$1"
+$as_service hymet query obs
+"""
+
+
+@pytest.mark.long
+@pytest.mark.skipif(os.geteuid() != 0, reason="mounting takes root")
+def test_the_package_installs_serves_and_leaves_the_store_when_purged(hymet):
+    script = ["bash", "-eux", "-c", LIFE_OF_THE_PACKAGE, "bash", packaged(hymet)]
+    printed = run("unshare", "--mount", *script, cwd=hymet.folder, timeout=900)
+    assert "The store in /var/lib/hymet and the user hymet are kept." in printed
+    assert printed.endswith("A,2024-07-01,21.5\n")
 
 
 @pytest.mark.long
