@@ -1,6 +1,7 @@
 """Each output format beside the library that a user would pick, given the rows in memory.
 
-hymet is a whole process, and reads its store too.
+A running server is raced against a running Python, and a whole process against a script. Each ends
+with the file written, and hymet reads its store too.
 """
 
 import io
@@ -20,7 +21,7 @@ from bench.data.observations import observations
 from bench.data.weather import STATION_ID, Grid
 from bench.report import Result
 from bench.settings import Settings
-from bench.store import DATASET
+from bench.store import DATASET, ROWS_PATH, Server
 from bench.timing import Contender, race
 
 WORKLOADS = ["outputs"]
@@ -70,11 +71,11 @@ def write_svg(frame: Frame, path: Path) -> None:
     figure.savefig(path)
 
 
-FORMATS: dict[str, tuple[str, Callable[[Frame, Path], None]]] = {
-    ".geojson": ("pandas", write_geojson),
-    ".nc": ("xarray", write_netcdf),
-    ".xlsx": ("pandas with XlsxWriter", write_xlsx),
-    ".svg": ("matplotlib", write_svg),
+FORMATS: dict[str, tuple[str, str, Callable[[Frame, Path], None]]] = {
+    ".geojson": ("geojson", "pandas", write_geojson),
+    ".nc": ("netcdf", "xarray", write_netcdf),
+    ".xlsx": ("xlsx", "pandas with XlsxWriter", write_xlsx),
+    ".svg": ("svg", "matplotlib", write_svg),
 }
 READERS = {".geojson": read_geojson, ".nc": read_netcdf, ".xlsx": read_xlsx}
 
@@ -91,6 +92,12 @@ def check(ours: Path, theirs: Path) -> None:
         raise WrongAnswerError(f"{ours.name} differs from {theirs.name}")
 
 
+def download(server: Server, name: str, path: Path) -> None:
+    with server.connect() as client:
+        request = client.request(ROWS_PATH, {"elements": ",".join(COLUMNS), "format": name})
+        path.write_bytes(client.send(request))
+
+
 def compare(settings: Settings, grid: Grid, suffixes: list[str]) -> Iterator[Result]:
     store = settings.store("outputs")
     store.clear()
@@ -105,23 +112,32 @@ def compare(settings: Settings, grid: Grid, suffixes: list[str]) -> Iterator[Res
     pickled = settings.scratch / "frame.pickle"
     frame.to_pickle(pickled)
 
-    for suffix in suffixes:
-        peer, write = FORMATS[suffix]
-        ours, theirs = settings.scratch / f"ours{suffix}", settings.scratch / f"theirs{suffix}"
-        query = partial(store.run, "query", DATASET, "--elements", ",".join(COLUMNS), "-o", ours)
-        script = partial(subprocess.check_call, [sys.executable, "-m", __name__, pickled, theirs])
-        running = partial(write, frame, theirs)
-        query()
-        running()
-        check(ours, theirs)
-        manners = {"already running": Contender(running)}
-        if grid == SMALL:
-            manners["as a script"] = Contender(script)
-        for manner, contender in manners.items():
-            medians = race(
-                {"hymet": Contender(query), peer: contender}, settings.rounds, settings.seconds
-            )
-            yield Result.of_race(f"{suffix}, {len(frame):,} rows; peer {manner}", medians, goal=2)
+    query = partial(store.run, "query", DATASET, "--elements", ",".join(COLUMNS), "-o")
+    script = [sys.executable, "-m", __name__, pickled]
+    with store.serve() as server:
+        for suffix in suffixes:
+            name, peer, write = FORMATS[suffix]
+            ours, theirs = settings.scratch / f"ours{suffix}", settings.scratch / f"theirs{suffix}"
+            manners: dict[str, tuple[Callable[[], object], Callable[[], object]]] = {
+                "both running": (
+                    partial(download, server, name, ours),
+                    partial(write, frame, theirs),
+                ),
+                "whole processes": (
+                    partial(query, ours),
+                    partial(subprocess.check_call, [*script, theirs]),
+                ),
+            }
+            for manner, (our_way, their_way) in manners.items():
+                our_way()
+                their_way()
+                check(ours, theirs)
+                contenders = {
+                    "hymet": Contender(our_way, ours.unlink),
+                    peer: Contender(their_way, theirs.unlink),
+                }
+                medians = race(contenders, settings.rounds, settings.seconds)
+                yield Result.of_race(f"{suffix}, {len(frame):,} rows; {manner}", medians, goal=2)
 
 
 def run(settings: Settings) -> Iterator[Result]:
@@ -136,4 +152,4 @@ def run(settings: Settings) -> Iterator[Result]:
 
 if __name__ == "__main__":
     target = Path(sys.argv[2])
-    FORMATS[target.suffix][1](pickle.loads(Path(sys.argv[1]).read_bytes()), target)
+    FORMATS[target.suffix][2](pickle.loads(Path(sys.argv[1]).read_bytes()), target)
