@@ -235,6 +235,8 @@ def test_a_chart_has_lines_with_gaps_and_bars_for_totals(obs):
     texts, lines, _ = chart(obs, "obs", *HOURLY, "--by", "all")
     assert not any("count" in text for text in texts)
     assert re.sub("[^ML]", "", lines[0]) == "MLL"
+    assert "PRE_1h (mm)" not in chart(obs, "obs", "--station", "C")[0]
+    assert "PRE_1h (mm)" in chart(obs, "obs", "--station", "C", "--elements", "TEM,PRE_1h")[0]
     assert "No row matches." in chart(obs, "obs", "--where", "TEM>99")[0]
 
 

@@ -41,6 +41,7 @@ Subject::Subject(const Store& store, const Dataset& dataset, const Options& opti
                  : plan_query(read_context(store), dataset, options, store.scratch)),
       plan(std::make_shared<RowPlan>(read_context(store), dataset, options)),
       scratch(store.scratch),
+      has_chosen_columns(options.has("elements") || options.has("agg")),
       is_aggregated_(options.has("agg")),
       is_reordered_(options.has("order")) {
   const std::string grouping = lower_case(trimmed(options.text("by").value_or("station")));

@@ -64,6 +64,7 @@ struct Subject {
   std::optional<std::size_t> label;  ///< The station's or group's column.
   std::optional<std::size_t> time;
   std::vector<std::size_t> keys;
+  bool has_chosen_columns;  ///< By `--elements` or `--agg`.
 
  private:
   std::optional<std::size_t> column_named(std::string_view name) const;

@@ -111,6 +111,7 @@ struct Panel {
   std::vector<Tick> ticks;
   std::vector<Trace> traces;
 
+  bool is_empty() const { return least > most; }
   double y(double value) const {
     return top + plot_height * (ticks.back().at - value) / (ticks.back().at - ticks.front().at);
   }
@@ -123,6 +124,8 @@ class Chart {
     choose_panels();
     subject.read_series([&](std::size_t series, const Rows& rows) { survey(series, rows); });
     if (names_.empty()) return;
+    if (!subject.has_chosen_columns && !std::ranges::all_of(panels_, &Panel::is_empty))
+      std::erase_if(panels_, std::mem_fn(&Panel::is_empty));
     if (!has_windows_) step_ = usual_step(*subject.plan);
     set_scales();
     subject.read_series([&](std::size_t series, const Rows& rows) { trace(series, rows); });
@@ -236,7 +239,7 @@ class Chart {
     double top = 70 + 18 * static_cast<double>(legend_rows);
     for (Panel& panel : panels_) {
       panel.top = std::exchange(top, top + panel_height);
-      const bool has_zero = panel.has_bars || panel.least > panel.most;
+      const bool has_zero = panel.has_bars || panel.is_empty();
       panel.ticks = has_zero ? value_ticks(std::min(panel.least, 0.0), std::max(panel.most, 0.0))
                              : value_ticks(panel.least, panel.most);
       panel.traces.assign(names_.size(),
