@@ -15,6 +15,12 @@ function(hymet_layer name)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
   target_include_directories(hymet_${name} PUBLIC ${root})
 
+  # Not for GCC, whose precompiled headers clang-tidy cannot read.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    target_precompile_headers(hymet_${name} PRIVATE <algorithm> <chrono> <filesystem> <fmt/format.h>
+      <functional> <map> <memory> <mutex> <optional> <ranges> <set> <span> <thread> <unordered_map>)
+  endif()
+
   list(TRANSFORM layer_USES PREPEND hymet_)
   target_link_libraries(hymet_${name} PUBLIC ${layer_USES} PRIVATE ${layer_LIBRARIES})
 endfunction()

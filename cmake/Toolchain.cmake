@@ -3,6 +3,7 @@
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -fvect-cost-model -DNDEBUG")
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+  add_compile_options(-Wno-deprecated-declarations)  # libstdc++ 12 uses what it deprecates
 endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
 
