@@ -5,6 +5,7 @@
 //   for (PackWalk walk(packs, pack); const auto stretch = walk.next();)
 //     if (!stretch->fault.empty()) ...
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -33,6 +34,8 @@ class PackWalk {
   /// pack's own. `packs` must outlive this.
   PackWalk(const PackSource& packs, ListedPack pack);
 
+  /// Leaves out the blocks before `offset`, at which one starts.
+  void skip_to(std::uint64_t offset) { next_ = std::max(next_, offset); }
   /// Nothing at the end. A header is given only if it is damaged.
   std::optional<PackStretch> next();
 

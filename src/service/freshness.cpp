@@ -7,6 +7,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "formats/json_object.hpp"
+#include "service/backup/lineage.hpp"
 
 namespace hymet {
 namespace {
@@ -29,6 +30,12 @@ std::vector<std::string> configured_tags(const Config& config) {
   return tags;
 }
 
+/// A restore brings back tags and commits that old entries have in their keys.
+void add_restore(KeyBuilder& key, const CatalogView& tags) {
+  const Lineage lineage = Lineage::read(tags);
+  if (!lineage.restored_from.empty()) key.add(lineage.id);
+}
+
 }  // namespace
 
 KeyBuilder start_key(const Store& store, std::string_view kind) {
@@ -40,11 +47,14 @@ KeyBuilder start_key(const Store& store, std::string_view kind) {
 void add_tags(KeyBuilder& key, const Store& store, std::span<const std::string> tags) {
   if (tags.empty()) return;
   store.catalog->read(Space::tags, [&](const CatalogView& view) {
+    add_restore(key, view);
     for (const std::string& tag : tags) key.add(view.get(digest_key(tag).bytes()).value_or(""));
   });
 }
 
 void add_datasets(KeyBuilder& key, const Store& store, std::span<const std::string> datasets) {
+  if (datasets.empty()) return;
+  store.catalog->read(Space::tags, [&](const CatalogView& view) { add_restore(key, view); });
   for (const std::string& name : datasets) {
     const std::optional<Dataset> dataset = store.table->find(name);
     key.add(dataset ? dataset->stamp.id : "");

@@ -13,6 +13,7 @@
 
 #include "backends/embedded/ballast.hpp"
 #include "backends/embedded/environment.hpp"
+#include "catalog/restore_gate.hpp"
 #include "core/bytes.hpp"
 #include "core/checksum.hpp"
 #include "core/error.hpp"
@@ -141,6 +142,18 @@ Stamp Transaction::stamp_after(Revision previous) {
   return {previous + 1, random_bytes(Stamp::id_bytes), time};
 }
 
+void Transaction::pass_time(Micros time) {
+  put_number(*this, "time", std::max(get_number(*this, "time"), static_cast<std::uint64_t>(time)));
+}
+
+Transaction::Transaction(const Database& database) : Transaction(database, MDB_RDONLY) {
+  pass_gate();
+}
+
+void Transaction::pass_gate() const {
+  if (!database_.is_restorer_ && get(Shelf::meta, Database::gate_key)) throw_gate_shut();
+}
+
 Cursor::Cursor(const Transaction& transaction, Shelf shelf, std::string prefix)
     : shelf_(shelf), prefix_(std::move(prefix)) {
   check_lmdb(mdb_cursor_open(transaction.transaction_, transaction.handle(shelf), &cursor_),
@@ -228,7 +241,7 @@ std::string Database::identity() const {
                      seen.st_ctim.tv_sec, seen.st_ctim.tv_nsec);
 }
 
-Transaction Database::read() const { return {*this, MDB_RDONLY}; }
+Transaction Database::read() const { return Transaction(*this); }
 
 void Database::write(const std::function<void(Transaction&)>& job) {
   Writer writer{job};
@@ -249,6 +262,7 @@ void Database::commit_group(std::span<Writer* const> group) {
       const std::uint64_t before = transaction.bytes_in_use();
       for (Writer* writer : left) {
         running = writer;
+        transaction.pass_gate();
         writer->job(transaction);
       }
       running = nullptr;

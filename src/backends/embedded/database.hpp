@@ -3,6 +3,7 @@
 // LMDB, as the embedded back ends use it. docs/formats/tables.md describes what is stored.
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -62,11 +63,16 @@ class Transaction {
   std::uint64_t next_number(std::string_view counter);
   /// The stamp of a new commit that follows revision `previous`.
   Stamp stamp_after(Revision previous);
+  /// Makes every new stamp later than `time`.
+  void pass_time(Micros time);
 
  private:
   friend class Database;
   friend class Cursor;
+  /// A snapshot, unless the RestoreGate is shut.
+  explicit Transaction(const Database& database);
   Transaction(const Database& database, unsigned flags);
+  void pass_gate() const;
   void commit();
   unsigned handle(Shelf shelf) const;
   /// Of the pages that hold data.
@@ -124,6 +130,10 @@ class Database {
   /// Differs for each copy of the folder.
   std::string identity() const;
 
+  /// While Shelf::meta has this key, only a process that has been admitted may read or write.
+  static constexpr std::string_view gate_key = "restoring";
+  void admit_restorer() { is_restorer_ = true; }
+
   Transaction read() const;
 
   /// Makes what `job` does durable, or nothing if it throws. Jobs that wait together share one
@@ -147,6 +157,7 @@ class Database {
   std::unique_ptr<Environment> environment_;
   std::array<unsigned, shelf_count> handles_{};
   GroupCommit<Writer> writers_;
+  std::atomic<bool> is_restorer_ = false;
 };
 
 }  // namespace hymet

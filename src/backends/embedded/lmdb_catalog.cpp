@@ -44,10 +44,11 @@ class SpaceAccess final : public CatalogEdit {
     changed_ = true;
   }
 
-  void record_stamp() {
-    if (!changed_) return;
+  bool has_changes() const { return changed_; }
+
+  void record(const Stamp& stamp) {
     std::string value;
-    put_stamp(value, stamp());
+    put_stamp(value, stamp);
     transaction_.put_sealed(Shelf::meta, stamp_key(), std::move(value));
   }
 
@@ -77,7 +78,11 @@ void edit_catalog(Transaction& transaction, Space space,
                   const std::function<void(CatalogEdit&)>& edit) {
   SpaceAccess access(transaction, space, SpaceAccess::Mode::edit);
   edit(access);
-  access.record_stamp();
+  if (access.has_changes()) access.record(access.stamp());
+}
+
+void put_space_stamp(Transaction& transaction, Space space, const Stamp& stamp) {
+  SpaceAccess(transaction, space, SpaceAccess::Mode::edit).record(stamp);
 }
 
 }  // namespace hymet

@@ -4,16 +4,26 @@
 
 namespace hymet::hbase {
 
+std::string changed_keys_row(const std::string& prefix, Revision revision, std::uint32_t number) {
+  return prefix + ordered_key(revision) + ordered_key(number);
+}
+
+std::string changed_keys_list(std::span<const std::string> keys) {
+  std::string list;
+  for (const std::string& key : keys) put_sized(list, key);
+  return compressed(list);
+}
+
 void ChangedKeyWriter::add(std::span<const std::string> keys) {
   constexpr std::size_t list_bytes = 256 << 10;
   PutWriter writer(turn_, store_table, revision_);
-  std::string list;
-  for (const std::string& key : keys) {
-    put_sized(list, key);
-    if (list.size() < list_bytes && &key != &keys.back()) continue;
-    writer.put(prefix_ + ordered_key(revision_) + ordered_key(lists_++), compressed(list),
+  while (!keys.empty()) {
+    std::size_t count = 0;
+    for (std::size_t bytes = 0; bytes < list_bytes && count < keys.size(); ++count)
+      bytes += keys[count].size() + 1;
+    writer.put(changed_keys_row(prefix_, revision_, lists_++), changed_keys_list(keys.first(count)),
                "a list of keys");
-    list.clear();
+    keys = keys.subspan(count);
   }
   writer.finish();
 }

@@ -12,6 +12,10 @@ namespace hymet::hbase {
 /// Returns whether to go on. A key may come more than once.
 using KeyVisitor = std::function<bool(Revision revision, std::span<const std::string> keys)>;
 
+/// The key and the value of one of a revision's lists.
+std::string changed_keys_row(const std::string& prefix, Revision revision, std::uint32_t number);
+std::string changed_keys_list(std::span<const std::string> keys);
+
 /// Stages the lists of one commit under `prefix`. Safe from any thread.
 class ChangedKeyWriter {
  public:

@@ -132,6 +132,14 @@ std::vector<StoredRow> Gateway::scan(std::string_view table, const KeyRange& ran
   return rows;
 }
 
+void Gateway::check_size(std::string_view value, std::string_view what) const {
+  if (value.size() <= most_value_bytes_) return;
+  throw Error(Fault::too_large,
+              fmt::format("{} takes {} bytes, and a cell of HBase holds {}", what, value.size(),
+                          most_value_bytes_),
+              "Send less in one piece.");
+}
+
 void Gateway::put(std::string_view table, Family family, Revision timestamp,
                   std::span<const Put> puts) const {
   const std::string name = fmt::format("{}:{}", namespace_, table);
@@ -140,7 +148,8 @@ void Gateway::put(std::string_view table, Family family, Revision timestamp,
         request_size(puts, [](Put put) { return put.key.size() + put.value.size(); }));
     for (std::size_t place = 0; place < batch.size(); ++place) {
       batch[place].row = puts[place].key;
-      batch[place].timestamp = static_cast<std::int64_t>(timestamp);
+      const Revision own = puts[place].timestamp;
+      batch[place].timestamp = static_cast<std::int64_t>(own != 0 ? own : timestamp);
       add_cell(batch[place], family, "v", puts[place].value);
     }
     puts = puts.subspan(batch.size());

@@ -61,6 +61,7 @@ enum class Direction : std::uint8_t {
 struct Put {
   std::string_view key;
   std::string_view value;
+  Revision timestamp = 0;  ///< If not 0, this one's own.
 };
 
 struct MissingTable : Error {
@@ -76,8 +77,8 @@ class Gateway {
   Gateway& operator=(const Gateway&) = delete;
   ~Gateway();
 
-  /// The largest value that HBase's default settings take.
-  std::size_t most_value_bytes() const { return most_value_bytes_; }
+  /// Throws Fault::too_large for a value that HBase's default settings refuse; `what` names it.
+  void check_size(std::string_view value, std::string_view what) const;
 
   /// A row for each key, with no cells if it has none.
   std::vector<StoredRow> get(std::string_view table, std::span<const std::string> keys,

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 namespace hymet::hbase {
-namespace {
 
 std::string slot_of(Space space) { return fmt::format("space/{}", static_cast<int>(space)); }
 std::string keys_prefix(Space space) { return fmt::format("s{}k", static_cast<int>(space)); }
@@ -13,8 +12,6 @@ Stamp parse_stamp(std::string_view published) {
   ByteReader in(published);
   return in.empty() ? Stamp() : read_stamp(in);
 }
-
-}  // namespace
 
 SpaceAccess::SpaceAccess(const Journal& journal, Space space, std::string_view published)
     : space_(space),
@@ -30,6 +27,7 @@ SpaceAccess::SpaceAccess(Turn& turn, Space space)
 }
 
 void SpaceAccess::scan(std::string_view prefix, std::string_view from, const Visitor& visit) const {
+  if (prefix.empty() && !has_changes()) return keys_.stream(from, visit);
   const bool is_bounded = prefix.find_first_not_of('\xFF') != std::string_view::npos;
   keys_.scan(std::max(prefix, from), is_bounded ? keys_under(prefix).end : std::string(), visit);
 }

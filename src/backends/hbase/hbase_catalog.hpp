@@ -2,10 +2,18 @@
 
 #include "backends/hbase/changed_keys.hpp"
 #include "backends/hbase/snapshot.hpp"
+#include "catalog/restore_gate.hpp"
 
 namespace hymet::hbase {
 
-class HbaseCatalog final : public Catalog {
+std::string slot_of(Space space);
+/// Of a space's keys in the store's table, and of its lists of changed keys.
+std::string keys_prefix(Space space);
+std::string changes_prefix(Space space);
+/// From what a space's slot has published.
+Stamp parse_stamp(std::string_view published);
+
+class HbaseCatalog final : public Catalog, public RestoreGate {
  public:
   explicit HbaseCatalog(std::shared_ptr<const Journal> journal) : journal_(std::move(journal)) {}
 
@@ -13,6 +21,11 @@ class HbaseCatalog final : public Catalog {
   void write(Space space, const std::function<void(CatalogEdit&)>& edit) override;
   void restore(Space space, SpaceCopy& copy) override;
   void inspect(Inspection& inspection) override;
+
+  void admit() override;
+  bool is_shut() const override;
+  void shut(Micros latest) override;
+  void open() override;
 
   /// As visit_changed_keys(), for Space::files.
   void visit_changed_files(Revision after, Revision last, const KeyVisitor& visit) const;

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "catalog/restore_gate.hpp"
 #include "core/bytes.hpp"
 
 namespace hymet::hbase {
@@ -65,7 +66,8 @@ JournalRow Journal::read(std::span<const std::string> slots) const {
   std::vector<std::string> columns;
   for (const std::string& slot : slots)
     columns.insert(columns.end(), {slot_column(slot), plan_column(slot)});
-  if (!columns.empty()) columns.emplace_back(version_column);
+  if (!columns.empty())
+    columns.insert(columns.end(), {std::string(version_column), slot_column(gate_slot)});
   JournalRow row;
   try {
     const std::string key(row_key);
@@ -85,6 +87,7 @@ JournalRow Journal::read(std::span<const std::string> slots) const {
                             format, format_version),
                 "Use a newer hymet.");
   }
+  if (!is_restorer_ && !row.slot(gate_slot).published.empty()) throw_gate_shut();
   row.version_ = in.varint();
   row.clock = in.signed_varint();
   row.numbers = static_cast<std::uint32_t>(in.varint());

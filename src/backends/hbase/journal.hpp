@@ -6,6 +6,7 @@
 // - Readers use only what a slot has published, and only timestamps up to its revision.
 // - A slot has at most one writer. See turn.hpp for how a writer gets, keeps and loses it.
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -71,6 +72,10 @@ class Journal {
   Micros lease() const { return lease_; }
   const Clock& clock() const { return clock_; }
 
+  /// While this slot has published anything, only a process that has been admitted may read.
+  static constexpr const char* gate_slot = "restoring";
+  void admit_restorer() const { is_restorer_ = true; }
+
   /// The named slots with their plans, or every one. A store that has no table yet is empty.
   JournalRow read(std::span<const std::string> slots = {}) const;
   std::string published(const std::string& slot) const {
@@ -89,6 +94,7 @@ class Journal {
   Gateway gateway_;
   Micros lease_;
   const Clock& clock_;
+  mutable std::atomic<bool> is_restorer_ = false;
   mutable std::mutex mutex_;  // guards queues_
   mutable std::map<std::string, std::mutex> queues_;
 };

@@ -51,12 +51,12 @@ class KnownStations {
     if (load.edit_stations) load.edit_stations(space_);
   }
 
-  const std::optional<Station>& find(const std::string& id) {
+  const Station* find(const std::string& id) {
     const std::scoped_lock lock(mutex_);
     const auto [entry, is_new] = found_.try_emplace(id);
     if (const auto record = is_new ? find_record(space_, id) : std::nullopt)
       entry->second = record->station();
-    return entry->second;
+    return entry->second ? &*entry->second : nullptr;
   }
 
  private:
@@ -132,42 +132,24 @@ class RowMerge {
     for (const Layout::Group& group : layout_.groups)
       tables.emplace_back(turn_, group.table, revision());
     std::vector<std::string> keys;
-    StationCopy copy;
+    StationCopy copy(zone_);
+    const Station* station = nullptr;
     const std::vector<std::uint32_t> starts = key_starts(news);
     for (std::size_t key = 0, row = 0; key + 1 < starts.size(); ++key) {
       while (compare_keys(current, row, news, starts[key]) != 0) ++row;
       encoder.point_at(row, starts[key], starts[key + 1]);
       keys.push_back(key_of(current, row));
-      refresh(copy, current.stations[row], current.times[row]);
+      const std::string& id = load_.station_id(current.stations[row]);
+      if (key == 0 || news.stations[starts[key - 1]] != current.stations[row])
+        station = stations_.find(id);
+      const std::string_view json = copy.json(id, station, current.times[row]);
       for (std::uint32_t group = 0; group < tables.size(); ++group) {
         if (encoder.changes(group))
-          tables[group].put(keys.back(), encoder.encode(group, copy.json), keys.back());
+          tables[group].put(keys.back(), encoder.encode(group, json), keys.back());
       }
     }
     for (PutWriter& table : tables) table.finish();
     changed_.add(keys);
-  }
-
-  /// What the last row carried, which the next one mostly carries too.
-  struct StationCopy {
-    std::optional<StationNumber> number;
-    const Station* station = nullptr;
-    const StationAttributes* attributes = nullptr;
-    std::string json;
-  };
-
-  void refresh(StationCopy& copy, StationNumber number, Time time) {
-    if (copy.number != number) {
-      const std::optional<Station>& station = stations_.find(load_.station_id(number));
-      copy = {number, station ? &*station : nullptr};
-    }
-    const StationAttributes* attributes =
-        copy.station != nullptr
-            ? &copy.station->period_at(time, time.is_date() ? Zone() : zone_).attributes
-            : nullptr;
-    if (std::exchange(copy.attributes, attributes) != attributes || copy.json.empty()) {
-      copy.json = station_json(load_.station_id(number), attributes);
-    }
   }
 
   Turn& turn_;
@@ -180,22 +162,11 @@ class RowMerge {
   std::vector<ColumnId> columns_;  ///< Those that may have stored values.
 };
 
-/// Where a new table's regions start, so that they get about as many stations each.
-std::vector<std::string> region_starts(const Dataset& before, const RebasedLoad& load,
-                                       std::size_t most_regions) {
-  constexpr std::size_t least_stations = 64;
-  std::vector<std::string> keys;
-  const std::size_t stations =
-      (before.stations ? before.stations->size() : 0) + load.new_stations().size();
-  keys.reserve(stations);
-  for (StationNumber station = 0; station < stations; ++station)
-    keys.push_back(station_prefix(load.station_id(station)));
-  std::ranges::sort(keys);
-  const std::size_t regions = std::min(most_regions, stations / least_stations);
-  std::vector<std::string> starts;
-  for (std::size_t region = 1; region < regions; ++region)
-    starts.push_back(keys[region * stations / regions]);
-  return starts;
+std::vector<std::string> station_ids(const Dataset& before, const RebasedLoad& load) {
+  std::vector<std::string> ids =
+      before.stations ? before.stations->ids() : std::vector<std::string>();
+  ids.insert(ids.end(), load.new_stations().begin(), load.new_stations().end());
+  return ids;
 }
 
 }  // namespace
@@ -223,8 +194,9 @@ Outcome commit_load(Turn& turn, const Heads& heads, const HbaseConfig& config, L
                                       .run(restaged ? *restaged : load.rows(), progress));
   if (!ledger.stage()) return outcome;
   for (const Layout::Group& group : std::span(layout.groups).subspan(stored->groups.size())) {
-    turn.journal().gateway().create_table(group.table, std::array{Family::data},
-                                          region_starts(before, rebased, config.regions));
+    turn.journal().gateway().create_table(
+        group.table, std::array{Family::data},
+        region_starts(station_ids(before, rebased), config.regions));
   }
   turn.commit(progress);
   return outcome;

@@ -55,6 +55,22 @@ class Items {
   bool is_open_ = false;
 };
 
+std::string station_json(std::string_view id, const StationAttributes* attributes) {
+  JsonObject station;
+  station.text("id", id);
+  for (const Attribute attribute : all_attributes) {
+    const std::string text =
+        attributes != nullptr ? attribute_text(*attributes, attribute) : std::string();
+    if (text.empty()) continue;
+    if (is_numeric(attribute)) {
+      station.raw(attribute_name(attribute), text);
+    } else {
+      station.text(attribute_name(attribute), text);
+    }
+  }
+  return station.finish();
+}
+
 }  // namespace
 
 RowEncoder::RowEncoder(const Layout& layout, const Batch& current, const Batch& news,
@@ -87,7 +103,7 @@ void RowEncoder::point_at(std::size_t row, std::size_t first, std::size_t end) {
 bool RowEncoder::changes(std::uint32_t group) const {
   // Every table says whether the row exists, and the main one has every key that any other has.
   if (presence_->cells[row_].is_absent() ||
-      current_.origin(*presence_, row_).revision() == pending_revision)
+      current_.origin(*presence_, row_).revision() >= revision_)
     return true;
   return std::ranges::any_of(groups_[group].news, [&](const Member& member) {
     return !std::ranges::all_of(std::span(member.column->cells).subspan(first_, end_ - first_),
@@ -150,20 +166,15 @@ void RowEncoder::append_outranked(const Group& group) {
   items.close();
 }
 
-std::string station_json(std::string_view id, const StationAttributes* attributes) {
-  JsonObject station;
-  station.text("id", id);
-  for (const Attribute attribute : all_attributes) {
-    const std::string text =
-        attributes != nullptr ? attribute_text(*attributes, attribute) : std::string();
-    if (text.empty()) continue;
-    if (is_numeric(attribute)) {
-      station.raw(attribute_name(attribute), text);
-    } else {
-      station.text(attribute_name(attribute), text);
-    }
+std::string_view StationCopy::json(std::string_view id, const Station* station, Time time) {
+  const StationAttributes* attributes =
+      station != nullptr ? &station->period_at(time, time.is_date() ? Zone() : zone_).attributes
+                         : nullptr;
+  if (std::exchange(attributes_, attributes) != attributes || id != id_ || json_.empty()) {
+    id_ = id;
+    json_ = station_json(id, attributes);
   }
-  return station.finish();
+  return json_;
 }
 
 }  // namespace hymet::hbase

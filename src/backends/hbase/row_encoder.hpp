@@ -13,11 +13,13 @@ class RowEncoder {
   /// outlive this.
   RowEncoder(const Layout& layout, const Batch& current, const Batch& news, Revision revision);
 
+  /// For `news` in which each row has a revision of its own.
+  void set_revision(Revision revision) { revision_ = revision; }
   /// Turns to a row of `current`, whose news are rows `first` to `end`.
   void point_at(std::size_t row, std::size_t first, std::size_t end);
   /// Whether the group's table needs a new version of the row.
   bool changes(std::uint32_t group) const;
-  /// Valid until the next call. `station` is from station_json().
+  /// Valid until the next call. `station` is from a StationCopy.
   std::string_view encode(std::uint32_t group, std::string_view station);
 
  private:
@@ -47,7 +49,19 @@ class RowEncoder {
   std::string json_;
 };
 
-/// A row's copy of its station's attributes, which may be null.
-std::string station_json(std::string_view id, const StationAttributes* attributes);
+/// Writes rows' copies of their stations' attributes. The next row mostly has the same as the last.
+class StationCopy {
+ public:
+  explicit StationCopy(const Zone& zone) : zone_(zone) {}
+
+  /// `station` may be null. Valid until the next call.
+  std::string_view json(std::string_view id, const Station* station, Time time);
+
+ private:
+  const Zone& zone_;
+  std::string id_;
+  const StationAttributes* attributes_ = nullptr;
+  std::string json_;
+};
 
 }  // namespace hymet::hbase

@@ -84,6 +84,18 @@ std::string station_prefix(std::string_view station) {
   return key;
 }
 
+std::vector<std::string> region_starts(std::vector<std::string> stations,
+                                       std::size_t most_regions) {
+  constexpr std::size_t least_stations = 64;
+  for (std::string& station : stations) station = station_prefix(station);
+  std::ranges::sort(stations);
+  const std::size_t regions = std::min(most_regions, stations.size() / least_stations);
+  std::vector<std::string> starts;
+  for (std::size_t region = 1; region < regions; ++region)
+    starts.push_back(stations[region * stations.size() / regions]);
+  return starts;
+}
+
 std::string row_key(std::string_view station, Time time, std::string_view code) {
   std::string ending;
   append_escaped(ending, code);

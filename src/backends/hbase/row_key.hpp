@@ -6,6 +6,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "backends/hbase/gateway.hpp"
 #include "core/batch.hpp"
@@ -14,6 +15,9 @@ namespace hymet::hbase {
 
 /// What all keys of a station start with.
 std::string station_prefix(std::string_view station);
+
+/// Where a new table's regions start, so that they get about as many of these stations each.
+std::vector<std::string> region_starts(std::vector<std::string> stations, std::size_t most_regions);
 
 /// The key of a row with no extra keys.
 std::string row_key(std::string_view station, Time time, std::string_view code);

@@ -12,6 +12,8 @@ constexpr char live = '+';
 
 }  // namespace
 
+std::string live_value(std::string_view value) { return std::string(1, live).append(value); }
+
 std::optional<std::string> take_value(StoredRow& row) {
   if (row.cells.empty() || row.cells[0].value.empty()) return std::nullopt;
   return std::move(row.cells[0].value.erase(0, 1));
@@ -54,6 +56,21 @@ void Snapshot::scan(std::string_view first, std::string_view end,
   }
 }
 
+void Snapshot::stream(std::string_view first, const CatalogView::Visitor& visit) const {
+  constexpr std::size_t page = 4096;
+  if (revision_ == 0) return;
+  for (KeyRange rest{all_.first + std::string(first), all_.end};;) {
+    std::vector<StoredRow> rows =
+        gateway_.scan(store_table, rest, Direction::forward, page, {.last = revision_});
+    for (StoredRow& row : rows) {
+      const std::optional<std::string> value = take_value(row);
+      if (value && !visit(std::string_view(row.key).substr(all_.first.size()), *value)) return;
+    }
+    if (rows.size() < page) return;
+    rest.first = rows.back().key + '\0';
+  }
+}
+
 const std::string* Snapshot::known_from(const std::string& key) const {
   const auto after = known_.upper_bound(key);
   if (after == known_.begin()) return nullptr;
@@ -86,7 +103,7 @@ void Snapshot::stage(Turn& turn) const {
   PutWriter writer(turn, store_table, revision_ + 1);
   for (const std::string& changed : changed_) {
     const auto& [key, value] = *values_.find(all_.first + changed);
-    writer.put(key, value ? live + *value : std::string(), "a record of this write");
+    writer.put(key, value ? live_value(*value) : std::string(), "a record of this write");
   }
   writer.finish();
 }

@@ -7,6 +7,8 @@
 
 namespace hymet::hbase {
 
+/// The stored form of a key's value.
+std::string live_value(std::string_view value);
 /// The value in a row that a Snapshot has staged; nothing if the key is erased or absent.
 std::optional<std::string> take_value(StoredRow& row);
 
@@ -22,6 +24,9 @@ class Snapshot {
   std::optional<std::string_view> get(std::string_view key);
   /// Visits the keys from `first` up to `end`, which is left out; an empty `end` is no bound.
   void scan(std::string_view first, std::string_view end, const CatalogView::Visitor& visit);
+
+  /// Visits all the stored keys from `first` on, and keeps none: its views last for one visit.
+  void stream(std::string_view first, const CatalogView::Visitor& visit) const;
 
   /// Nothing erases the key.
   void set(std::string_view key, std::optional<std::string> value);

@@ -1,7 +1,5 @@
 #include "backends/hbase/turn.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/background.hpp"
@@ -254,13 +252,7 @@ void Turn::carry_out(Progress& progress) {
 
 void PutWriter::put(std::string_view key, std::string_view value, std::string_view what) {
   constexpr std::size_t chunk_bytes = 900'000;
-  const std::size_t most = turn_.journal().gateway().most_value_bytes();
-  if (value.size() > most) {
-    throw Error(
-        Fault::too_large,
-        fmt::format("{} takes {} bytes, and a cell of HBase holds {}", what, value.size(), most),
-        "Send less in one piece.");
-  }
+  turn_.journal().gateway().check_size(value, what);
   if (chunk_.byte_size() + value.size() > chunk_bytes) finish();
   chunk_.add(key, value);
 }
