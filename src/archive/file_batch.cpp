@@ -101,8 +101,10 @@ void FileBatch::add_large(FileFacts file, const FileClaims& claims, const PieceR
   }
   file.hash = hasher.hash();
   std::optional<FileEntry> current;
-  context_.writer.catalog().read(
-      Space::files, [&](const CatalogView& view) { current = find_entry(view, file.name); });
+  context_.writer.catalog().read(Space::files, [&](const CatalogView& view) {
+    current = find_entry(view, file.name);
+    last_commit_ = view.stamp().time;
+  });
   encode_file(std::move(file), claims, current, read);
 }
 
@@ -113,6 +115,7 @@ void FileBatch::encode_held() {
   for (const HeldFile& file : held_) prefixes.push_back(versions_prefix(name_key(file.facts.name)));
   std::vector<std::optional<FileEntry>> current(held_.size());
   context_.writer.catalog().read(Space::files, [&](const CatalogView& view) {
+    last_commit_ = view.stamp().time;
     view.prefetch(prefixes);
     for (std::size_t i = 0; i < held_.size(); ++i)
       current[i] = find_entry(view, held_[i].facts.name);
@@ -134,7 +137,8 @@ void FileBatch::encode_file(FileFacts file, const FileClaims& claims,
     return context_.on_stored(*current, FileOutcome::unchanged);
   }
   const std::string_view first = read(0);
-  file.received = context_.clock.now();
+  // A clock that is set back must not slip a file into the past, where it could also expire early.
+  file.received = std::max(context_.clock.now(), last_commit_ + 1);
   if (current) file.received = std::max(file.received, current->received + 1);
   file.format = detect_format(file.name, first);
   Placement placement = apply_rules(context_.rules, claims, file);

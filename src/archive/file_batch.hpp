@@ -76,6 +76,7 @@ class FileBatch {
   bool is_full() const;
 
   Context context_;
+  Micros last_commit_ = 0;  ///< Of any file, at the latest lookup.
   std::vector<HeldFile> held_;
   std::string held_bytes_;
   std::vector<PendingFile> files_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <random>
 #include <utility>
 
@@ -78,16 +79,28 @@ Cache::Cache(const CacheConfig& config, const Clock& clock, std::unique_ptr<Shar
       shared_(std::move(shared)),
       disk_(std::move(disk)) {}
 
+Micros Cache::steady_now() const {
+  using namespace std::chrono;
+  if (&clock_ != &Clock::system()) return clock_.now();
+  return duration_cast<microseconds>(steady_clock::now().time_since_epoch()).count();
+}
+
+Micros Cache::age_of(const Entry& entry) const {
+  return std::max({clock_.now() - entry.made, steady_now() - entry.steadily_made, Micros{0}});
+}
+
 bool Cache::is_fresh(const Entry* entry, const Policy& policy) const {
   if (entry == nullptr) return false;
   const Micros now = clock_.now();
   // An entry from the future was made by a clock that disagrees, so its age is unknown.
   return now < entry->expires &&
-         (policy.is_versioned || (entry->made <= now && now - entry->made < policy.max_age));
+         (policy.is_versioned ||
+          (entry->made <= now &&
+           age_of(*entry) < std::min(policy.max_age, entry->expires - entry->made)));
 }
 
 Served Cache::served(How how, std::shared_ptr<const Entry> entry, std::string_view tier) {
-  const Micros age = std::max<Micros>(clock_.now() - entry->made, 0);
+  const Micros age = age_of(*entry);
   return {how, tier, age, std::move(entry)};
 }
 
@@ -101,7 +114,12 @@ std::optional<Served> Cache::find_outside(const CacheKey& key, const Policy& pol
   for (SharedCache* tier : {shared_.get(), policy.is_costly ? disk_.get() : nullptr}) {
     std::optional<std::string> bytes = tier != nullptr ? tier->get(key) : std::nullopt;
     std::optional<Entry> found = bytes ? parse_entry(key, std::move(*bytes)) : std::nullopt;
-    if (!found || !is_fresh(&*found, policy)) continue;
+    if (!found) continue;
+    const std::shared_ptr<const Entry> held = memory_.find(key);
+    found->steadily_made = held && held->made == found->made
+                               ? held->steadily_made
+                               : steady_now() - std::max<Micros>(clock_.now() - found->made, 0);
+    if (!is_fresh(&*found, policy)) continue;
     const auto charge = std::make_shared<Charge>(live_bytes_);
     charge->entry = std::move(*found);
     charge->update();
@@ -121,6 +139,7 @@ std::optional<Served> Cache::find(const CacheKey& key, const Policy& policy) {
 std::shared_ptr<Cache::Flight> Cache::plan_flight(const Policy& policy) const {
   auto flight = std::make_shared<Flight>();
   flight->made = clock_.now();
+  flight->steadily_made = steady_now();
   flight->expires = flight->made + jittered(policy.max_age);
   return flight;
 }
@@ -193,6 +212,7 @@ Served Cache::compute(const Cacheable& request, const Flight& flight, How how) {
   charge->update();
 
   entry.made = flight.made;
+  entry.steadily_made = flight.steadily_made;
   entry.head = std::move(computed.head);
   entry.is_empty = entry.body.size() <= computed.empty_bytes;
   entry.expires =

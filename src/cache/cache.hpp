@@ -84,12 +84,15 @@ class Cache {
   class Charge;
   struct Flight {
     Micros made;
+    Micros steadily_made;
     Micros expires;
     std::promise<std::shared_ptr<const Entry>> promise;
     /// Null where the answer could not be kept.
     std::shared_future<std::shared_ptr<const Entry>> result = promise.get_future();
   };
 
+  Micros steady_now() const;
+  Micros age_of(const Entry& entry) const;
   bool is_fresh(const Entry* entry, const Policy& policy) const;
   Served served(Served::How how, std::shared_ptr<const Entry> entry, std::string_view tier = {});
   std::optional<Served> find_in_memory(const CacheKey& key, const Policy& policy);

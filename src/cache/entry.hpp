@@ -17,6 +17,8 @@ struct Entry {
   std::string tag;   ///< Identifies the body; empty where the key does that.
   std::string body;
   bool is_empty = false;  ///< It says that there is nothing.
+  /// `made`, by this process's steady clock, which nobody can set back. It is not serialised.
+  Micros steadily_made = 0;
 };
 
 /// The form in which an entry leaves the process. docs/formats/cache.md describes it.

@@ -25,7 +25,7 @@ bool MemoryTier::put(const CacheKey& key, std::shared_ptr<const Entry> entry) {
   Items removed;  // freed after the lock is
   const std::scoped_lock lock(mutex_);
   if (const auto found = items_.find(key); found != items_.end()) {
-    if (found->second->entry->made > entry->made) return false;
+    if (found->second->entry->steadily_made > entry->steadily_made) return false;
     if (queue == newcomers && found->second->queue == regulars) queue = regulars;
     remove(found->second, removed);
   }

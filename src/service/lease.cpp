@@ -29,14 +29,22 @@ const std::string& this_machine() {
 }
 
 struct Holder {
-  explicit Holder(ByteReader in)
-      : token(in.sized()),
-        machine(in.sized()),
-        process(static_cast<pid_t>(in.varint())),
-        until(in.signed_varint()) {}
+  static Holder parse(std::string_view value) {
+    ByteReader in = open_arrival_value(value);
+    return {in.sized(), in.sized(), static_cast<pid_t>(in.varint()), in.signed_varint()};
+  }
 
   bool is_gone(Micros now) const {
     return now > until || (machine == this_machine() && kill(process, 0) != 0 && errno == ESRCH);
+  }
+
+  std::string value() const {
+    std::string value = start_arrival_value();
+    put_sized(value, token);
+    put_sized(value, machine);
+    put_varint(value, static_cast<std::uint64_t>(process));
+    put_signed(value, until);
+    return value;
   }
 
   std::string_view token;
@@ -56,7 +64,7 @@ Lease::~Lease() {
   try {
     store_.catalog->write(Space::arrivals, [&](CatalogEdit& edit) {
       const auto value = edit.get(key_);
-      if (value && Holder(open_arrival_value(*value)).token == token_) edit.erase(key_);
+      if (value && Holder::parse(*value).token == token_) edit.erase(key_);
     });
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it runs out by itself
   }
@@ -85,16 +93,16 @@ bool Lease::claim() {
     const Micros now = store_.clock->now();
     is_free = true;
     if (const auto stored = edit.get(key_)) {
-      const Holder holder(open_arrival_value(*stored));
+      Holder holder = Holder::parse(*stored);
       is_free = holder.token == token_ || holder.is_gone(now);
+      if (!is_free && holder.until > now + 2 * term) {
+        // The clock has been set back. A holder that lives renews this, and a dead one is not
+        // waited for until the clock has caught up.
+        holder.until = now + term;
+        edit.put(key_, holder.value());
+      }
     }
-    if (!is_free) return;
-    std::string value = start_arrival_value();
-    put_sized(value, token_);
-    put_sized(value, this_machine());
-    put_varint(value, static_cast<std::uint64_t>(getpid()));
-    put_signed(value, now + term);
-    edit.put(key_, value);
+    if (is_free) edit.put(key_, Holder{token_, this_machine(), getpid(), now + term}.value());
   });
   return is_free;
 }

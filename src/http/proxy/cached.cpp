@@ -140,7 +140,8 @@ std::optional<Response> answer_through_cache(Passage passage, std::string_view b
     // A reply may itself allow less time than the configuration does.
     policy.max_age = std::min(policy.max_age, head.time_left);
     const bool is_shared = served->how == Served::How::hit || served->how == Served::How::collapsed;
-    if (!is_shared || asked - served->entry->made < policy.max_age) {
+    const bool is_hit = served->how == Served::How::hit;
+    if (!is_shared || (is_hit ? served->age : asked - served->entry->made) < policy.max_age) {
       return respond(request, std::move(*served), std::move(head), reason);
     }
   }
