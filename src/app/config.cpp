@@ -117,6 +117,27 @@ Limits read_limits(const ConfigSection& section) {
   return limits;
 }
 
+void read_server(const ConfigSection& section, Config& config) {
+  section.only({"hosts", "request_log", "certificate", "key"});
+  config.hosts = section.texts("hosts");
+  config.request_log = section.text("request_log").value_or("");
+  if (!section.has("certificate") && !section.has("key")) return;
+  const auto path = [&](std::string_view key, std::string_view example) {
+    section.require(key, example);
+    std::string text = section.text(key).value_or("");
+    // Taken for a file's name, a pasted key would be quoted in the error.
+    if (text.find("-----") != std::string::npos) {
+      section.refuse(key, fmt::format("{} needs the name of a file, not its contents", key));
+    }
+    return text;
+  };
+  try {
+    config.tls = {path("certificate", R"("fullchain.pem")"), path("key", R"("privkey.pem")")};
+  } catch (const UnsetVariable& error) {
+    config.unset_variable = error;  // Only a server needs them.
+  }
+}
+
 CacheConfig read_cache(const ConfigSection& section) {
   section.only({"bytes", "entry_bytes", "disk_bytes", "datasets"});
   const CacheConfig usual;
@@ -202,10 +223,7 @@ Config read_config(const std::filesystem::path& path) {
              "watch", "console", "music"});
   for (const auto& rule : root.sections("rule")) config.rules.push_back(read_rule(rule));
   if (const auto limits = root.section("limits")) config.limits = read_limits(*limits);
-  if (const auto server = root.section("server")) {
-    config.hosts = server->only({"hosts", "request_log"}).texts("hosts");
-    config.request_log = server->text("request_log").value_or("");
-  }
+  if (const auto server = root.section("server")) read_server(*server, config);
   if (const auto console = root.section("console")) config.console = read_console(*console);
   if (const auto cache = root.section("cache")) config.cache = read_cache(*cache);
   if (const auto watch = root.section("watch")) config.watch = read_watch(*watch);

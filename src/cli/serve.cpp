@@ -65,6 +65,10 @@ void serve(Store& store, const Options& options,
   store.config.require_whole();
   Watch watch(store, store.config.watch.folders);
   std::vector<Pull> pulls = standing_pulls(store);
+  std::optional<http::Certificate> certificate;
+  if (const auto& tls = store.config.tls) {
+    certificate.emplace(store.folder / tls->certificate, store.folder / tls->key, log_line);
+  }
   http::Listener listener(options.text(listen_option.name).value_or("127.0.0.1:8470"));
   allow_all_descriptors();
   (void)std::signal(SIGPIPE, SIG_IGN);
@@ -72,16 +76,18 @@ void serve(Store& store, const Options& options,
   std::optional<http::RequestLog> request_log;
   http::Site site{http::make_api(store, {listener.host(), listener.address()}), store.config.limits,
                   log_line};
+  if (certificate) site.certificate = &*certificate;
   if (const std::string& name = store.config.request_log; !name.empty()) {
     request_log.emplace(name == "-" ? std::filesystem::path(name) : store.folder / name);
     site.log_request = [&](const http::Exchange& exchange) { request_log->add(exchange); };
   }
 
-  fmt::print(stderr, "Listening on {}\n", listener.url());
+  const std::string url = listener.url(certificate ? "https" : "http");
+  fmt::print(stderr, "Listening on {}\n", url);
   if (!http::is_loopback_address(listener.address())) {
     fmt::print(stderr, "This is not loopback, so reads need a token too: see 'hymet token'.\n");
   }
-  if (on_listening) on_listening(listener.url());
+  if (on_listening) on_listening(url);
   (void)std::fflush(stdout);
   const std::jthread upkeep = start_upkeep(store);
   watch.start();
@@ -93,13 +99,14 @@ void serve(Store& store, const Options& options,
 }
 
 void add_serve_commands(std::vector<Command>& commands) {
-  commands.push_back({"serve",
-                      "",
-                      "Serve the store over HTTP, with the watches and pulls of hymet.toml",
-                      "hymet serve --listen 127.0.0.1:8470",
-                      {listen_option},
-                      Prints::other,
-                      run_serve});
+  commands.push_back(
+      {"serve",
+       "",
+       "Serve the store over HTTP or HTTPS, with the watches and pulls of hymet.toml",
+       "hymet serve --listen 127.0.0.1:8470",
+       {listen_option},
+       Prints::other,
+       run_serve});
 }
 
 }  // namespace hymet::cli

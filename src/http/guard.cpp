@@ -15,6 +15,12 @@ namespace hymet::http {
 namespace {
 
 bool is_forwarded(const Request& request) {
+  // Left to its defaults, nginx adds no field, and names this server's address as the host. It
+  // shows only by asking HTTP/1.0 to close, which a client has no need to do.
+  if (request.is_http_1_0 &&
+      lower_case(request.fields.find("Connection").value_or("")) == "close") {
+    return true;
+  }
   constexpr std::array<std::string_view, 7> marks{
       "Forwarded",         "Via",       "X-Forwarded-For",   "X-Forwarded-Host",
       "X-Forwarded-Proto", "X-Real-IP", "X-Forwarded-Server"};
@@ -78,6 +84,13 @@ bool Guard::check_names(const Request& request) const {
   if (!given_origin) return is_configured(host);
 
   const std::string origin = lower_case(*given_origin);
+  if (origin.starts_with("http://") && is_secure(request)) {
+    throw Refusal(Status::forbidden,
+                  fmt::format("pages from the origin {} came without TLS, and may not use a "
+                              "server that has it",
+                              in_quotes(origin)),
+                  "Open the page with https://.");
+  }
   std::string_view origin_authority;
   for (const std::string_view scheme : {"http://", "https://"}) {
     if (origin.starts_with(scheme))

@@ -3,7 +3,8 @@
 // Who may ask what.
 //
 // - A request must name this server in `Host`, and in `Origin` if it has one. That keeps out web
-//   pages, even one whose own name has been pointed at this machine.
+//   pages, even one whose own name has been pointed at this machine. Over https, the page
+//   must have come by https too.
 // - A write needs a write token. A read needs a token too, unless the server listens on loopback
 //   alone and the request came straight to it: not forwarded, and not by a configured name.
 // - A token that is sent must be good, even where none is needed.

@@ -4,6 +4,7 @@
 #include <array>
 #include <stdexcept>
 
+#include "core/text.hpp"
 #include "formats/listing.hpp"
 #include "service/reply.hpp"
 
@@ -84,6 +85,20 @@ std::optional<std::string_view> Fields::find(std::string_view name) const {
     rest.remove_prefix(line.size() + 2);
   }
   return std::nullopt;
+}
+
+bool is_secure(const Request& request) {
+  // Each proxy adds to these lists, so the client's own hop is first.
+  const auto first_hop = [&](std::string_view name) {
+    const std::string_view hops = request.fields.find(name).value_or("");
+    return lower_case(trimmed(hops.substr(0, hops.find(','))));
+  };
+  if (const auto scheme = first_hop("X-Forwarded-Proto"); !scheme.empty()) return scheme == "https";
+  std::string hop = first_hop("Forwarded");
+  std::erase(hop, '"');
+  const std::size_t scheme = hop.find("proto=");
+  return scheme == std::string::npos ? request.is_encrypted
+                                     : hop.substr(scheme).starts_with("proto=https");
 }
 
 Response make_response(Status status, std::string_view media_type, std::unique_ptr<Stream> body) {

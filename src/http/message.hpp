@@ -69,6 +69,8 @@ struct Request {
   Fields fields;
   /// The IP address at which the request arrived.
   std::string_view local_address;
+  bool is_http_1_0 = false;
+  bool is_encrypted = false;  ///< On its last hop, to this server.
   /// Nothing for a chunked body.
   std::optional<std::uint64_t> body_length = 0;
   /// No byte of it is read, or asked for with `100 Continue`, before the first call of read().
@@ -88,6 +90,9 @@ struct Request {
   };
   mutable Notes notes;
 };
+
+/// Whether the client itself used https, to this server or to a proxy that says so.
+bool is_secure(const Request& request);
 
 struct Response {
   Status status = Status::ok;

@@ -98,6 +98,7 @@ class Server:
     def __init__(self, hymet, *words):
         self.hymet = hymet
         self.secret = None
+        self.tls = None  # a client's SSLContext, for a server that has a certificate
         hymet.join_cluster()
         descriptor, name = tempfile.mkstemp(suffix=".log", dir=hymet.folder)
         self.log_path = Path(name)
@@ -109,7 +110,7 @@ class Server:
             stderr=descriptor,
         )
         os.close(descriptor)
-        while not (found := re.search(r"Listening on (http://127.0.0.1:(\d+))\n", self.log)):
+        while not (found := re.search(r"Listening on (https?://127.0.0.1:(\d+))\n", self.log)):
             assert self.process.poll() is None, self.log
             time.sleep(0.005)
         self.url, self.port = found[1], int(found[2])
@@ -127,6 +128,10 @@ class Server:
         return {"Authorization": f"Bearer {self.secret.strip()}"}
 
     def connect(self):
+        if self.tls:
+            return http.client.HTTPSConnection(
+                "127.0.0.1", self.port, timeout=300, context=self.tls
+            )
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)
 
     def request(self, method, path, body=None, *, headers=None, status=200, **parameters):
@@ -206,6 +211,18 @@ def start_server(hymet):
 def server(start_server):
     """A server of the `hymet` fixture's store."""
     return start_server()
+
+
+@pytest.fixture
+def limited(hymet, start_server):
+    """Starts a server with these [limits]."""
+
+    def start(**limits):
+        lines = "".join(f"{name} = {value}\n" for name, value in limits.items())
+        hymet.write("store/hymet.toml", f"[limits]\n{lines}")
+        return start_server()
+
+    return start
 
 
 @pytest.fixture(scope="session")

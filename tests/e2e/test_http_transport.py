@@ -8,47 +8,9 @@ import socket
 import subprocess
 
 import pytest
+from wire import Wire
 
 LARGE = random.Random(1).randbytes(24 << 20)
-
-
-class Wire:
-    """A connection to the test's server, for what a well-behaved client cannot be made to send."""
-
-    def __init__(self, server):
-        self.server = server
-        self.socket = socket.create_connection(("127.0.0.1", server.port), timeout=60)
-        self.input = self.socket.makefile("rb")
-
-    def send(self, text):
-        self.socket.sendall(text.encode())
-        return self
-
-    def ask(self, line, **fields):
-        fields = {"Host": "localhost"} | self.server.writer | fields
-        lines = "".join(f"{name.replace('_', '-')}: {value}\r\n" for name, value in fields.items())
-        return self.send(f"{line} HTTP/1.1\r\n{lines}\r\n")
-
-    def head(self):
-        status = int(self.input.readline().split()[1])
-        return status, http.client.parse_headers(self.input)
-
-    def answer(self):
-        status, headers = self.head()
-        return status, self.input.read(int(headers["Content-Length"]))
-
-    def is_closed(self):
-        return self.input.read() == b""
-
-
-@pytest.fixture
-def limited(hymet, start_server):
-    def start(**limits):
-        lines = "".join(f"{name} = {value}\n" for name, value in limits.items())
-        hymet.write("store/hymet.toml", f"[limits]\n{lines}")
-        return start_server()
-
-    return start
 
 
 def test_errors_are_problems_that_suggest_the_nearest(server):

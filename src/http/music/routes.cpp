@@ -16,8 +16,7 @@ namespace {
 std::string origin_of(const Request& request) {
   const auto host = request.fields.find("Host");
   if (!host) throw Error(Fault::usage, "links to files need a request with a Host field");
-  const bool is_secure = request.fields.find("X-Forwarded-Proto") == "https";
-  return (is_secure ? "https://" : "http://") + percent_encoded(*host, ":[]");
+  return (is_secure(request) ? "https://" : "http://") + percent_encoded(*host, ":[]");
 }
 
 /// CMA's SDK adds three parameters, and expects protobuf from all of its methods but one.

@@ -98,6 +98,7 @@ CacheKey key_of(const Passage& passage, std::string_view method, std::string_vie
   std::ranges::stable_sort(headers, {}, &decltype(headers)::value_type::first);
   // The caller's Host is told upstream even where `Connection` has named it.
   key.add(is_in_key(proxy, "host") ? passage.request.fields.find("Host").value_or("") : "");
+  key.add(is_secure(passage.request) ? "https" : "http");
   for (const auto& [name, value] : headers) key.add(name).add(value);
   return key.finish();
 }

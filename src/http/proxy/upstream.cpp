@@ -44,14 +44,15 @@ HeaderList outgoing_headers(const Passage& passage) {
   }
   if (is_reached_by_name(passage.proxy)) remove(headers, {"host"});
   const std::string peer = passage.request.socket->peer_address();
+  const std::string_view scheme = passage.request.is_encrypted ? "https" : "http";
   std::string forwarded = peer.find(':') == std::string::npos
-                              ? fmt::format("for={};proto=http", peer)
-                              : fmt::format(R"(for="[{}]";proto=http)", peer);
+                              ? fmt::format("for={};proto={}", peer, scheme)
+                              : fmt::format(R"(for="[{}]";proto={})", peer, scheme);
   if (const auto host = passage.request.fields.find("Host")) {
     forwarded += fmt::format(R"(;host="{}")", percent_encoded(*host, ":[]"));
     if (!value_of(headers, "x-forwarded-host")) headers.emplace_back("X-Forwarded-Host", *host);
   }
-  if (!value_of(headers, "x-forwarded-proto")) headers.emplace_back("X-Forwarded-Proto", "http");
+  if (!value_of(headers, "x-forwarded-proto")) headers.emplace_back("X-Forwarded-Proto", scheme);
   extend(headers, "X-Forwarded-For", peer);
   extend(headers, "Forwarded", forwarded);
   if (passage.body == nullptr && passage.request.fields.find("Content-Length")) {

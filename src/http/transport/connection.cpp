@@ -126,11 +126,17 @@ class Connection {
   Connection(Socket& socket, Site& site)
       : socket_(socket), site_(site), reader_(RequestReader::create(socket, site.limits)) {}
 
-  void serve() {
+  void serve(const std::exception* refusal) {
     try {
       if (site_.log_request) peer_ = socket_.peer_address();
-      while (answer()) {
+      if (site_.certificate != nullptr && !socket_.encrypt(*site_.certificate, header_deadline())) {
+        return refuse(Refusal(Status::bad_request, "this port speaks TLS, not plain HTTP",
+                              "Use https:// rather than http://."));
       }
+      if (refusal != nullptr) return refuse(*refusal);
+      while (reader_->await_request() && answer()) {
+      }
+      socket_.stop_sending(seconds(site_.limits.idle_seconds));
       if (!reader_->is_done()) discard_input();
     } catch (const std::exception& failure) {
       if (dynamic_cast<const Disconnected*>(&failure) == nullptr) log(failure);
@@ -138,6 +144,15 @@ class Connection {
   }
 
  private:
+  Deadline header_deadline() const {
+    return std::chrono::steady_clock::now() + seconds(site_.limits.header_seconds);
+  }
+
+  void refuse(const std::exception& failure) {
+    turn_away(socket_, failure);
+    discard_input();
+  }
+
   /// Returns whether to wait for another request.
   bool answer() {
     request_ = {};
@@ -186,9 +201,7 @@ class Connection {
   /// Closing with input unread resets the connection, and a client that is still sending would
   /// never see why it was refused.
   void discard_input() {
-    socket_.stop_sending();
-    const Deadline deadline =
-        std::chrono::steady_clock::now() + seconds(site_.limits.header_seconds);
+    const Deadline deadline = header_deadline();
     std::string waste(64 << 10, '\0');
     while (!site_.is_stopping && socket_.receive(waste, time_until(deadline))) {
     }
@@ -221,11 +234,13 @@ std::string_view date_now() {
   return text.data();
 }
 
-void serve_connection(Socket& socket, Site& site) { Connection(socket, site).serve(); }
+void serve_connection(Socket& socket, Site& site, const std::exception* refusal) {
+  Connection(socket, site).serve(refusal);
+}
 
 void turn_away(Socket& socket, const std::exception& failure) {
   Delivery(problem(failure), false).send(socket, {}, milliseconds(0));
-  socket.stop_sending();
+  socket.stop_sending(milliseconds(0));
 }
 
 }  // namespace hymet::http

@@ -73,19 +73,21 @@ class BeastReader final : public RequestReader, Stream {
   BeastReader(Socket& socket, const Limits& limits)
       : socket_(socket), limits_(limits), local_address_(socket.local_address()) {}
 
+  bool await_request() override {
+    if (!unparsed().empty()) return true;
+    if (buffer_.size() != small_buffer) std::string(small_buffer, '\0').swap(buffer_);
+    start_ = end_ = 0;
+    return receive(seconds(parser_ ? limits_.idle_seconds : limits_.header_seconds));
+  }
+
   Request next() override {
-    const seconds header_time(limits_.header_seconds);
-    const seconds patience = parser_ ? seconds(limits_.idle_seconds) : header_time;
     parser_.emplace();
-    if (unparsed().empty()) {
-      if (buffer_.size() != small_buffer) std::string(small_buffer, '\0').swap(buffer_);
-      start_ = end_ = 0;
-      if (!receive(patience)) throw Disconnected();
-    }
-    read_header(std::chrono::steady_clock::now() + header_time);
+    read_header(std::chrono::steady_clock::now() + seconds(limits_.header_seconds));
 
     Request request = std::move(parser_->request);
     request.local_address = local_address_;
+    request.is_http_1_0 = is_http_1_0();
+    request.is_encrypted = socket_.is_encrypted();
     request.body = this;
     request.body_length = parser_->content_length().value_or(0);
     if (parser_->chunked()) request.body_length.reset();
@@ -94,7 +96,7 @@ class BeastReader final : public RequestReader, Stream {
     return request;
   }
 
-  bool is_done() const override { return parser_->is_done(); }
+  bool is_done() const override { return !parser_ || parser_->is_done(); }
   bool keeps_alive() const override { return is_done() && parser_->keep_alive(); }
   bool is_http_1_0() const override { return parser_->is_http_1_0; }
 
@@ -141,7 +143,9 @@ class BeastReader final : public RequestReader, Stream {
     if (failure && failure != beast::http::error::need_more) {
       throw Refusal(Status::bad_request,
                     fmt::format("the request is not valid HTTP/1.1: {}", failure.message()),
-                    "Use http:// rather than https://, and write a space in a URL as %20.");
+                    socket_.is_encrypted()
+                        ? "Write a space in a URL as %20."
+                        : "Use http:// rather than https://, and write a space in a URL as %20.");
     }
     start_ += taken;
     return taken;

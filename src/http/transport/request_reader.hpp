@@ -16,10 +16,12 @@ class RequestReader {
   static std::unique_ptr<RequestReader> create(Socket& socket, const Limits& limits);
   virtual ~RequestReader() = default;
 
-  /// Waits for the next request's header. Its body is read through the request.
+  /// Returns whether another request has begun in time.
+  virtual bool await_request() = 0;
+  /// Waits for the rest of that request's header. Its body is read through the request.
   virtual Request next() = 0;
 
-  /// Whether the request has been read to its end.
+  /// Whether the last request, if any, has been read to its end.
   virtual bool is_done() const = 0;
   /// Whether another may follow it.
   virtual bool keeps_alive() const = 0;

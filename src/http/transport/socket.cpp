@@ -1,5 +1,6 @@
 #include "http/transport/socket.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <netdb.h>
 #include <netinet/in.h>
@@ -20,15 +21,35 @@
 namespace hymet::http {
 namespace {
 
+constexpr milliseconds longest_wait(INT_MAX);
+
 template <class Value>
 void set_option(const File& socket, int level, int name, const Value& value) {
   setsockopt(socket.descriptor(), level, name, &value, sizeof value);
 }
 
-/// Hang-ups and errors count too, whatever is asked for.
-bool has_event(const File& socket, short events) {
+/// Returns whether one of the events came in time. Hang-ups and errors count too.
+bool await_event(const File& socket, short events, milliseconds patience = {}) {
   pollfd asked{.fd = socket.descriptor(), .events = events};
-  return poll(&asked, 1, 0) > 0;
+  const auto wait = std::clamp(patience, milliseconds(0), longest_wait);
+  while (true) {
+    const int count = poll(&asked, 1, static_cast<int>(wait.count()));
+    if (count >= 0 || errno != EINTR) return count > 0;
+  }
+}
+
+/// Repeats a step of TLS until it is done, and returns whether that was in time.
+template <class Step>
+bool complete(const File& socket, milliseconds patience, const Step& step) {
+  using Outcome = TlsSession::Outcome;
+  const Deadline deadline = std::chrono::steady_clock::now() + std::min(patience, longest_wait);
+  for (Outcome outcome = step(); outcome != Outcome::done; outcome = step()) {
+    if (outcome == Outcome::ended) throw Disconnected();
+    const short event = outcome == Outcome::needs_input ? POLLIN : POLLOUT;
+    const milliseconds left = time_until(deadline);
+    if (left.count() <= 0 || !await_event(socket, event, left)) return false;
+  }
+  return true;
 }
 
 /// The IP address and port of a socket's own end, or with `getpeername` of the other.
@@ -50,8 +71,27 @@ std::pair<std::string, std::string> address_of(const File& socket,
 
 }  // namespace
 
+bool Socket::encrypt(Certificate& certificate, Deadline deadline) {
+  constexpr char handshake_record = 22;
+  char first = 0;
+  if (!await_event(file_, POLLIN, time_until(deadline)) ||
+      recv(file_.descriptor(), &first, 1, MSG_PEEK | MSG_DONTWAIT) != 1) {
+    throw Disconnected();
+  }
+  if (first != handshake_record) return false;
+  fcntl(file_.descriptor(), F_SETFL, O_NONBLOCK);
+  tls_ = certificate.start_session(file_.descriptor());
+  if (complete(file_, time_until(deadline), [this] { return tls_->shake_hands(); })) return true;
+  throw Disconnected();
+}
+
 std::optional<std::size_t> Socket::receive(std::span<char> buffer, milliseconds patience) {
   if (patience.count() <= 0) return std::nullopt;
+  if (tls_) {
+    std::size_t count = 0;
+    const bool has_come = complete(file_, patience, [&] { return tls_->read(buffer, count); });
+    return has_come ? std::optional(count) : std::nullopt;
+  }
   if (patience != receive_patience_) {
     const timeval limit{patience.count() / 1000, patience.count() % 1000 * 1000};
     set_option(file_, SOL_SOCKET, SO_RCVTIMEO, limit);
@@ -66,6 +106,7 @@ std::optional<std::size_t> Socket::receive(std::span<char> buffer, milliseconds 
 }
 
 void Socket::send(std::initializer_list<std::string_view> pieces, milliseconds patience) {
+  if (tls_) return send_encrypted(pieces, patience);
   std::array<iovec, 5> parts{};
   std::size_t left = 0;
   msghdr message{.msg_iov = parts.data()};
@@ -76,9 +117,7 @@ void Socket::send(std::initializer_list<std::string_view> pieces, milliseconds p
   while (left > 0) {
     const ssize_t count = sendmsg(file_.descriptor(), &message, MSG_NOSIGNAL | MSG_DONTWAIT);
     if (count < 0) {
-      pollfd room{.fd = file_.descriptor(), .events = POLLOUT};
-      const auto wait = static_cast<int>(std::min(patience, milliseconds(INT_MAX)).count());
-      if (errno != EAGAIN || poll(&room, 1, wait) == 0) throw Disconnected();
+      if (errno != EAGAIN || !await_event(file_, POLLOUT, patience)) throw Disconnected();
       continue;
     }
     auto sent = static_cast<std::size_t>(count);
@@ -91,17 +130,47 @@ void Socket::send(std::initializer_list<std::string_view> pieces, milliseconds p
   }
 }
 
+void Socket::send_encrypted(std::initializer_list<std::string_view> pieces, milliseconds patience) {
+  // Pieces are gathered into full records, each of which costs a packet.
+  constexpr std::size_t record_bytes = 16 << 10;
+  std::string record;
+  const auto flush = [&] {
+    if (!complete(file_, patience, [&] { return tls_->write(record); })) throw Disconnected();
+    record.clear();
+  };
+  for (std::string_view piece : pieces) {
+    while (!piece.empty()) {
+      const std::string_view part = piece.substr(0, record_bytes - record.size());
+      record += part;
+      piece.remove_prefix(part.size());
+      if (record.size() == record_bytes) flush();
+    }
+  }
+  if (!record.empty()) flush();
+}
+
 void Socket::stop_receiving() const { shutdown(file_.descriptor(), SHUT_RD); }
 
-void Socket::stop_sending() const { shutdown(file_.descriptor(), SHUT_WR); }
+void Socket::stop_sending(milliseconds patience) {
+  if (tls_ && !complete(file_, patience, [this] { return tls_->close(); })) throw Disconnected();
+  shutdown(file_.descriptor(), SHUT_WR);
+}
+
+void Socket::abort() const {
+  // Unlike closing, this leaves the descriptor to the thread that is using it.
+  const sockaddr nowhere{.sa_family = AF_UNSPEC};
+  if (connect(file_.descriptor(), &nowhere, sizeof nowhere) != 0) {
+    shutdown(file_.descriptor(), SHUT_RDWR);
+  }
+}
 
 void Socket::reset_on_close(bool resets) const {
   set_option(file_, SOL_SOCKET, SO_LINGER, linger{resets ? 1 : 0, 0});
 }
 
-bool Socket::has_hung_up() const { return has_event(file_, POLLRDHUP); }
+bool Socket::has_hung_up() const { return await_event(file_, POLLRDHUP); }
 
-bool Socket::is_broken() const { return has_event(file_, 0); }
+bool Socket::is_broken() const { return await_event(file_, 0); }
 
 std::string Socket::local_address() const { return address_of(file_).first; }
 
@@ -139,10 +208,10 @@ Listener::Listener(std::string_view address) {
 
 std::string Listener::address() const { return address_of(file_).first; }
 
-std::string Listener::url() const {
+std::string Listener::url(std::string_view scheme) const {
   const auto [host, port] = address_of(file_);
-  return host.find(':') == std::string::npos ? fmt::format("http://{}:{}", host, port)
-                                             : fmt::format("http://[{}]:{}", host, port);
+  return host.find(':') == std::string::npos ? fmt::format("{}://{}:{}", scheme, host, port)
+                                             : fmt::format("{}://[{}]:{}", scheme, host, port);
 }
 
 std::optional<Socket> Listener::accept() const {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -10,6 +11,7 @@
 #include <string_view>
 
 #include "core/file.hpp"
+#include "http/transport/tls.hpp"
 
 namespace hymet::http {
 
@@ -26,10 +28,15 @@ struct Disconnected : std::runtime_error {
 };
 
 /// A TCP connection whose calls block, each for a limited time. One thread uses it, but any may
-/// call the stop_ functions, which wake that thread.
+/// call stop_receiving() or abort(), which wake that thread.
 class Socket {
  public:
   explicit Socket(File file) : file_(std::move(file)) {}
+
+  /// Speaks TLS from here on. Returns false, with nothing read, if the peer has begun in the clear.
+  /// Throws Disconnected if the handshake fails or passes the deadline.
+  bool encrypt(Certificate& certificate, Deadline deadline);
+  bool is_encrypted() const { return tls_ != nullptr; }
 
   /// The count of bytes received, or nothing if none came in time. Throws Disconnected at the end.
   std::optional<std::size_t> receive(std::span<char> buffer, milliseconds patience);
@@ -37,7 +44,10 @@ class Socket {
   void send(std::initializer_list<std::string_view> pieces, milliseconds patience);
 
   void stop_receiving() const;
-  void stop_sending() const;
+  /// Tells the peer that it has all that was meant for it.
+  void stop_sending(milliseconds patience);
+  /// Resets the connection now.
+  void abort() const;
   /// Whether closing is a reset, which a peer cannot take for the end of what was being sent.
   void reset_on_close(bool resets) const;
 
@@ -50,7 +60,10 @@ class Socket {
   std::string peer_address() const;
 
  private:
+  void send_encrypted(std::initializer_list<std::string_view> pieces, milliseconds patience);
+
   File file_;
+  std::unique_ptr<TlsSession> tls_;
   milliseconds receive_patience_{0};
 };
 
@@ -64,7 +77,7 @@ class Listener {
   /// The IP address that is bound.
   std::string address() const;
   /// Such as `http://127.0.0.1:8470`.
-  std::string url() const;
+  std::string url(std::string_view scheme = "http") const;
 
   int descriptor() const { return file_.descriptor(); }
   /// A connection, if one is waiting.
