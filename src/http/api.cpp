@@ -13,9 +13,11 @@
 #include "http/operation/disk_alarm.hpp"
 #include "http/operation/metrics.hpp"
 #include "http/operation/openapi.hpp"
+#include "http/pass.hpp"
 #include "http/problem.hpp"
 #include "http/proxy/proxy.hpp"
 #include "http/routes/route.hpp"
+#include "http/turns.hpp"
 #include "http/url.hpp"
 
 namespace hymet::http {
@@ -152,8 +154,8 @@ class Api {
   Api(Store& store, const Binding& binding)
       : store_(store),
         guard_(store, binding),
-        queries_(store.config.limits.running_queries),
-        outside_queries_(store.config.limits.running_queries),
+        queries_(store.config.limits),
+        outside_queries_(store.config.limits),
         writes_(store.config.limits),
         disk_(store.folder),
         proxy_(make_proxy(store, guard_)) {}
@@ -183,35 +185,48 @@ class Api {
  private:
   Response follow(const Route& route, const Request& request, std::string_view name) {
     request.notes = {route.pattern, route.method};
-    std::string user = guard_.admit(request, route.access);
-    request.notes.user = user;
-    if (route.cost != Cost::upload && route.method != "GET") refuse_body(request);
+    Pass pass(guard_, request, route.access);
+    request.notes.user = pass.user();
+    Response response;
+    if (route.cost == Cost::upload) {
+      const auto body = pass.incoming(writes_.waiting, store_.config.limits);
+      Request watched = request;
+      watched.body = body.get();
+      response = call_route(route, watched, name, pass);
+    } else {
+      if (route.method != "GET") refuse_body(request);
+      response = call_route(route, request, name, pass);
+    }
+    if (route.access == Access::write) return response;  // What is done must be acknowledged.
+    pass.renew();
+    response.body = pass.outgoing(std::move(response.body));
+    return response;
+  }
+
+  Response call_route(const Route& route, const Request& request, std::string_view name,
+                      Pass& pass) {
     Call call{request,
               store_,
               writes_,
               percent_decoded(name),
               route.reads_own_query ? Options() : parse_query(request.query, route.parameters),
-              std::move(user)};
+              pass.user()};
     if (route.answer == health) disk_.check();
     if (route.access == Access::write && route.cost == Cost::upload) {
       if (store_.require_room) store_.require_room();
       return disk_.attend([&] { return route.answer(call); });
     }
     if (route.cost == Cost::slight || route.cost == Cost::upload) return route.answer(call);
-
-    // A query holds its memory, and so its turn, until its last piece has been produced.
-    Budget::Share turn = (route.cost == Cost::query ? queries_ : outside_queries_).wait_for(1);
-    Response response = route.answer(call);
-    if (!response.body) return response;
-    response.body = make_stream([turn = std::move(turn), body = std::move(response.body)](
-                                    std::string& out) { return body->read(out); });
-    return response;
+    return (route.cost == Cost::query ? queries_ : outside_queries_).run(request, [&] {
+      pass.renew();
+      return route.answer(call);
+    });
   }
 
   Store& store_;
   Guard guard_;
-  Budget queries_;
-  Budget outside_queries_;
+  Turns queries_;
+  Turns outside_queries_;
   WriteQueue writes_;
   DiskAlarm disk_;
   ProxyHandler proxy_;

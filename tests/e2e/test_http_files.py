@@ -82,13 +82,16 @@ def test_an_empty_file(server):
     assert server.get("/v1/files/empty").body == b""
 
 
-def test_pages_give_each_file_once_while_more_arrive(hymet, server):
-    names = [f"in/{number:03}" for number in range(250)]
+@pytest.mark.parametrize(
+    ("count", "size"), [(250, 40), pytest.param(25_000, 500, marks=pytest.mark.long)]
+)
+def test_pages_give_each_file_once_while_more_arrive(hymet, server, count, size):
+    names = [f"in/{number:05}" for number in range(count)]
     for name in names:
         hymet.write(name, name)
     hymet("files", "add", "in", "--time", "2024-07-01T00:00Z")
     seen = []
-    link = '</v1/files?limit=40&order=time&tz=+08:00>; rel="next"'
+    link = f'</v1/files?limit={size}&order=time&tz=+08:00>; rel="next"'
     while link:
         page = server.get(re.fullmatch(r'<(.*)>; rel="next"', link)[1])
         seen += [row[0] for row in page.json["rows"]]

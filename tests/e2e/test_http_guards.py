@@ -1,6 +1,14 @@
 """Tokens, and who may ask a server what."""
 
+import os
+import subprocess
+import sys
+import time
+from itertools import product
+
 import pytest
+from redis_servers import ROWS, await_hit, configure, single_redis
+from wire import Wire, load_long_series
 
 
 def bearer(secret):
@@ -134,3 +142,82 @@ def test_a_parameter_stays_text_in_a_header(server):
     page = server.get("/v1/files", name="*\r\nSet-Cookie:a=b", limit=1)
     assert "%0D%0ASet-Cookie" in page.headers["Link"]
     assert "Set-Cookie" not in page.headers
+
+
+@pytest.mark.both_profiles
+def test_a_revoked_token_gets_nothing_that_is_cached(hymet, start_server):
+    with single_redis(hymet.folder / "redis") as redis:
+        section = f'[redis]\nurl = "{redis.url}"\n'
+        hymet.write("store/hymet.toml", section)
+        hymet("load", "obs", hymet.write("obs.csv", "station,time,v\nA,2024-07-01,1\n"))
+        hymet("files", "add", "obs.csv")
+        from_memory = start_server()
+        configure(hymet, section)
+        from_redis = start_server()
+        token = bearer(hymet("token", "create", "reader")) | {"Via": "proxy"}
+        from_memory.get(ROWS, headers=token)
+        assert "hit" in from_memory.get(ROWS, headers=token).headers["Cache-Status"]
+        await_hit(from_redis, headers=token)
+        asked = []
+        for server, path in product([from_memory, from_redis], [ROWS, "/v1/files/obs.csv"]):
+            held = token | {"If-None-Match": server.get(path, headers=token).headers["ETag"]}
+            server.get(path, headers=held, status=304)
+            asked += [(server, path, token), (server, path, held)]
+        hymet("token", "revoke", "reader")
+        hymet("token", "create", "reader")
+        for server, path, headers in asked:
+            assert "ETag" not in server.get(path, headers=headers, status=401).headers
+
+
+def test_a_revocation_ends_the_transfers_that_are_under_way(hymet, limited):
+    path = load_long_series(hymet)
+    server = limited(running_queries=1)
+    reading = Wire(server, narrow=True).ask(f"GET {path}")
+    sending = Wire(server).ask("PUT /v1/files/a", Content_Length=2, Expect="100-continue")
+    assert (reading.head()[0], sending.head()[0]) == (200, 100)
+    queued = Wire(server).ask(f"GET {path}")
+    hymet("token", "revoke", f"writer-{server.port}")
+    time.sleep(1)  # the longest that an admission lasts
+    assert sending.send("hi").answer()[0] == 401
+    assert b"S0049" not in reading.input.read()
+    assert queued.answer()[0] == 401
+    server.get("/v1/files/a", status=404)
+
+
+@pytest.mark.embedded
+def test_reads_need_a_token_on_any_address_but_loopback(hymet):
+    """The server listens on every address of a network of its own, which has only loopback."""
+    if subprocess.run(["unshare", "-rn", "true"], check=False).returncode:
+        pytest.skip("a process may not have a network of its own")
+    set_flags = "fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sH22x', b'lo', 1))"
+    up = f"import fcntl, socket, struct; {set_flags}"
+    script = f"""{sys.executable} -c "{up}" || exit
+        "$0" serve --listen 0.0.0.0:8470 & trap "kill $!; wait" EXIT
+        ask() {{ curl -s --noproxy '*' -o /dev/null -w '%{{http_code}} ' "$@"; }}
+        ask --retry 9 --retry-connrefused http://127.0.0.1:8470/healthz > /dev/null
+        ask http://127.0.0.1:8470/v1/files
+        ask http://127.0.0.1:8470/v1/files -H "Authorization: Bearer $1"
+    """
+    words = [
+        "unshare",
+        "-rn",
+        "bash",
+        "-c",
+        script,
+        hymet.program,
+        hymet("token", "create", "a").strip(),
+    ]
+    assert subprocess.check_output(words, env=hymet.env, text=True) == "401 200 "
+
+
+@pytest.mark.embedded
+def test_the_store_is_its_owner_s_alone(hymet):
+    usual = os.umask(0)
+    try:
+        hymet("load", "obs", hymet.write("obs.csv", "station,time,v\nA,2024-07-01,1\n"))
+        hymet("files", "add", "obs.csv")
+    finally:
+        os.umask(usual)
+    files = [path for path in hymet.store.rglob("*") if path.is_file()]
+    modes = {path.name: path.stat().st_mode & 0o077 for path in [hymet.store, *files]}
+    assert not any(modes.values()), modes
