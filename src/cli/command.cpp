@@ -13,16 +13,25 @@
 #include "core/checksum.hpp"
 #include "core/error.hpp"
 #include "core/file.hpp"
+#include "core/terminal.hpp"
 #include "core/text.hpp"
 
 namespace hymet::cli {
 namespace {
 
 void copy(Stream& data, const File& out) {
+  const bool is_terminal = isatty(out.descriptor()) != 0;
   std::string piece;
-  for (bool more = true; more; piece.clear()) {
+  for (bool more = true; more;) {
     more = data.read(piece);
-    out.write(piece);
+    if (!is_terminal) {
+      out.write(piece);
+    } else if (more && (piece.ends_with('\r') || piece.ends_with('\xc2'))) {
+      continue;  // The next byte decides whether that is a control character.
+    } else {
+      out.write(with_controls_shown(piece));
+    }
+    piece.clear();
   }
 }
 
@@ -102,7 +111,8 @@ void Invocation::emit(std::string_view data) {
 
 void Invocation::report(std::string_view text, std::string_view json) {
   progress_.reset();
-  const std::string_view lines = wants_json ? json : text;
+  std::string lines(wants_json ? json : text);
+  if (!wants_json || isatty(STDOUT_FILENO) != 0) lines = with_controls_shown(lines);
   fmt::print(wants_json ? stdout : stderr, "{}{}", lines, lines.ends_with('\n') ? "" : "\n");
 }
 

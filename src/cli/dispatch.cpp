@@ -8,6 +8,7 @@
 #include <map>
 
 #include "core/error.hpp"
+#include "core/terminal.hpp"
 #include "core/text.hpp"
 
 namespace hymet::cli {
@@ -189,11 +190,11 @@ int run(const std::vector<std::string>& words, const StoreOpener& opener) {
     command->run(invocation);
     return 0;
   } catch (const Error& error) {
-    fmt::print(stderr, "hymet: {}\n", error.what());
-    if (!error.remedy().empty()) fmt::print(stderr, "{}\n", error.remedy());
+    fmt::print(stderr, "hymet: {}\n", with_controls_shown(error.what()));
+    if (!error.remedy().empty()) fmt::print(stderr, "{}\n", with_controls_shown(error.remedy()));
     return error.fault() == Fault::usage ? wrong_usage : failed;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "hymet: {}\n", error.what());
+    fmt::print(stderr, "hymet: {}\n", with_controls_shown(error.what()));
     return failed;
   }
 }

@@ -8,6 +8,7 @@
 #include <memory>
 #include <utility>
 
+#include "core/terminal.hpp"
 #include "core/time_text.hpp"
 
 namespace hymet {
@@ -26,7 +27,12 @@ void log_line(std::string_view line) {
   // Not Clock::system(), which the monitor's thread may outlive.
   const auto since = std::chrono::system_clock::now().time_since_epoch();
   const Time time = Time::instant(std::chrono::floor<std::chrono::microseconds>(since).count());
-  (void)std::fputs(fmt::format("{} {}\n", format_time(time), line).c_str(), stderr);
+  std::string entry = format_time(time) + ' ';
+  for (const char c : with_controls_shown(line)) {
+    entry += c;
+    if (c == '\n') entry += "  ";  // so that no name can pass for an entry of its own
+  }
+  (void)std::fputs((entry + '\n').c_str(), stderr);
 }
 
 }  // namespace hymet

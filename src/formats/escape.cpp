@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "formats/utf8.hpp"
+
 namespace hymet {
 namespace {
 
@@ -40,8 +42,15 @@ std::string_view strip_formula_guard(std::string_view field) {
 }
 
 void append_json_text(std::string& out, std::string_view text) {
+  // One stray byte, from a path or a parameter, would make a whole reply unreadable.
+  const auto is_ascii = [](char c) { return (c & 0x80) == 0; };
+  const bool is_text = std::ranges::all_of(text, is_ascii) || is_utf8(text);
   out += '"';
   for (const char c : text) {
+    if (!is_text && !is_ascii(c)) {
+      fmt::format_to(std::back_inserter(out), "%{:02X}", static_cast<unsigned char>(c));
+      continue;
+    }
     if (static_cast<unsigned char>(c) < ' ') {
       fmt::format_to(std::back_inserter(out), "\\u{:04x}", static_cast<int>(c));
       continue;

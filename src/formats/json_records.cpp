@@ -62,11 +62,30 @@ class RecordVisitor {
   }
 
  private:
-  void members(ondemand::object object, std::uint64_t depth) {  // NOLINT(misc-no-recursion)
-    if (depth > shape_.nesting) {
-      throw_over_limit(fmt::format("{}, line {}: the depth", shape_.name, record_.line), "nesting",
-                       shape_.nesting);
+  void check_depth(std::uint64_t depth) const {
+    if (depth <= shape_.nesting) return;
+    throw_over_limit(fmt::format("{}, line {}: the depth", shape_.name, record_.line), "nesting",
+                     shape_.nesting);
+  }
+
+  /// A list stays text, so nothing else looks inside it.
+  std::string_view checked_list(std::string_view list, std::uint64_t depth) const {
+    bool is_quoted = false;
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      if (list[i] == '"') is_quoted = !is_quoted;
+      if (is_quoted) {
+        if (list[i] == '\\') ++i;
+      } else if (list[i] == '[' || list[i] == '{') {
+        check_depth(++depth);
+      } else if (list[i] == ']' || list[i] == '}') {
+        --depth;
+      }
     }
+    return list;
+  }
+
+  void members(ondemand::object object, std::uint64_t depth) {  // NOLINT(misc-no-recursion)
+    check_depth(depth);
     const std::size_t prefix = path_.size();
     for (auto member : object) {
       std::string_view name = member.unescaped_key();
@@ -79,6 +98,8 @@ class RecordVisitor {
         if (!is_geojson || name != "properties") path_ = std::string(name) + '.';
         members(value.get_object(), depth + 1);
         path_.resize(prefix);
+      } else if (value.raw_json_token().starts_with('[')) {
+        visit_(name, checked_list(field_of(value), depth));
       } else {
         visit_(name, field_of(value));
       }

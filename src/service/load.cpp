@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "archive/file_name.hpp"
 #include "core/time_text.hpp"
 #include "formats/binary/unpack.hpp"
 #include "formats/read_options.hpp"
@@ -80,12 +81,12 @@ void add_input(Job& job, Unpacker& unpacker, const LoadInput& input) {
   }
   const auto* path = std::get_if<std::filesystem::path>(&input.content);
   const auto open = [&input, &job, path]() -> ByteSource {
-    if (const auto* bytes = std::get_if<std::string_view>(&input.content))
-      return {input.name, *bytes};
+    const std::string name = escape_invalid_utf8(input.name);  // as the archive spells it
+    if (const auto* bytes = std::get_if<std::string_view>(&input.content)) return {name, *bytes};
     const auto file = path != nullptr ? std::make_shared<const File>(File::open(*path, O_RDONLY))
                                       : std::shared_ptr<const File>(
                                             std::get<const File*>(input.content), [](auto) {});
-    return {input.name, file, job.scratch, job.limits.file_bytes};
+    return {name, file, job.scratch, job.limits.file_bytes};
   };
   if (path != nullptr && is_directory(*path)) {
     throw Error(Fault::usage, fmt::format("{} is a folder", input.name),

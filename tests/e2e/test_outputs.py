@@ -298,7 +298,7 @@ def test_http_gives_the_same_file_and_never_a_stale_one(obs, server, name, exten
     assert answers[0] != fetch() == content(written(obs, f"a.{extension}", "obs").read_bytes())
 
 
-def on_terminal(hymet, *words):
+def raw_on_terminal(hymet, *words):
     ours, theirs = pty.openpty()
     env = hymet.env | {"LC_ALL": "C"}
     with subprocess.Popen([hymet.program, *words], env=env, stdout=theirs, stderr=theirs):
@@ -308,7 +308,11 @@ def on_terminal(hymet, *words):
             while piece := os.read(ours, 4096):
                 shown += piece
     os.close(ours)
-    return shown.decode().splitlines()
+    return shown.decode()
+
+
+def on_terminal(hymet, *words):
+    return raw_on_terminal(hymet, *words).splitlines()
 
 
 def test_a_terminal_gets_a_table(obs):

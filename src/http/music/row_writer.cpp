@@ -30,6 +30,9 @@ bool is_plain(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char c) { return plain_bytes[c]; });
 }
 
+/// That byte starts U+FFFE and U+FFFF, which XML cannot hold.
+bool may_break_xml(std::string_view text) { return text.find('\xef') != std::string_view::npos; }
+
 /// Puts back together the codes that carry an amount, which a load takes apart.
 std::string noted_value(Noted noted) {
   constexpr std::string_view other_code = "code ";
@@ -141,7 +144,8 @@ class Writer final : public RowWriter {
   }
 
   char* write_text(std::string_view text, char* at, std::string& out) {
-    if (!text.empty() && text.size() <= value_room && is_plain(text)) {
+    if (!text.empty() && text.size() <= value_room && is_plain(text) &&
+        !(style_.format == DataFormat::xml && may_break_xml(text))) {
       return std::ranges::copy(text, at).out;
     }
     at = flush(at, out);
@@ -220,6 +224,7 @@ void append_escaped(std::string& out, std::string_view text, DataFormat format) 
       out += "\uFFFD";  // XML has no way to write it
     } else {
       out += c;
+      if (out.ends_with("\uFFFE") || out.ends_with("\uFFFF")) out.back() = '\xbd';  // U+FFFD too
     }
   }
 }

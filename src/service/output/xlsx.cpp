@@ -12,6 +12,7 @@
 #include "core/room.hpp"
 #include "core/shared_library.hpp"
 #include "core/time_text.hpp"
+#include "formats/escape.hpp"
 #include "service/output/subject.hpp"
 
 namespace hymet::output {
@@ -57,15 +58,25 @@ void check_fits(const Answer& answer) {
               "Choose fewer stations, times or elements, or use --format csv or netcdf.");
 }
 
-/// Excel reads `_x0041_` as a character's code. That is also the only way to write a zero byte.
+/// Excel reads `_x0041_` as a character's code. That is also the only way to write those that XML
+/// cannot hold.
 std::string escaped(std::string_view text) {
   std::string out;
+  // A load takes off the guard that a sheet has kept from a CSV, so a text like one needs another.
+  if (strip_formula_guard(text) != text) out = "'";
+  // libxlsxwriter takes a text in these tags for markup of its own, and copies it into the sheet.
+  if (text.starts_with("<r>") && text.ends_with("</r>")) {
+    out = "_x003C_";
+    text.remove_prefix(1);
+  }
   for (; !text.empty(); text.remove_prefix(1)) {
     if (text.starts_with("_x") && text.size() > 6 && text[6] == '_' &&
         text.find_first_not_of("0123456789abcdefABCDEF", 2) == 6) {
       out += "_x005F";
     }
     out += text[0] == '\0' ? "_x0000_" : text.substr(0, 1);
+    if (out.ends_with("\uFFFE")) out.replace(out.size() - 3, 3, "_xFFFE_");
+    if (out.ends_with("\uFFFF")) out.replace(out.size() - 3, 3, "_xFFFF_");
   }
   return out;
 }

@@ -59,15 +59,20 @@ void CellText::text(std::string_view piece) {
 
 std::string_view CellText::unescaped() {
   constexpr std::size_t length = std::string_view("_x000D_").size();
-  if (text_.find("_x00") == std::string::npos) return text_;
+  if (text_.find("_x") == std::string::npos) return text_;
   std::string plain;
   for (std::string_view rest = text_; !rest.empty();) {
-    // Only control characters and the underscore itself need the escape.
-    signed char code = 0;
-    const bool is_escape =
-        rest.size() >= length && rest.starts_with("_x00") && rest[length - 1] == '_' &&
-        std::from_chars(&rest[2], &rest[length - 1], code, 16).ptr == &rest[6] && code > 0;
-    plain += is_escape ? static_cast<char>(code) : rest[0];
+    // Beyond ASCII, only the two characters that XML cannot hold need the escape.
+    std::uint16_t code = 0;
+    const bool is_escape = rest.size() >= length && rest.starts_with("_x") &&
+                           rest[length - 1] == '_' &&
+                           std::from_chars(&rest[2], &rest[length - 1], code, 16).ptr == &rest[6] &&
+                           (code < 0x80 || code >= 0xFFFE);
+    if (is_escape && code >= 0xFFFE) {
+      plain += code == 0xFFFE ? "\uFFFE" : "\uFFFF";
+    } else {
+      plain += is_escape ? static_cast<char>(code) : rest[0];
+    }
     rest.remove_prefix(is_escape ? length : 1);
   }
   return text_ = std::move(plain);
