@@ -93,7 +93,8 @@ class Traffic:
 
 @pytest.mark.long
 def test_mixed_traffic_leaves_a_server_as_it_was(hymet, start_server, capsys):
-    # A cache that fills in the first minutes cannot be taken for a leak.
+    # The cache and malloc's arenas grow to a bound. A low one is met early, and so hides no leak.
+    hymet.env["MALLOC_ARENA_MAX"] = "2"
     hymet.write("store/hymet.toml", f'[cache]\nbytes = {4 * MIB}\n[server]\nrequest_log = "log"\n')
     server = start_server()
     traffic = Traffic(server)
@@ -121,6 +122,7 @@ def test_mixed_traffic_leaves_a_server_as_it_was(hymet, start_server, capsys):
         for name in early:
             unit, scale = ("MiB", MIB) if name == "memory" else ("ms" * (name in Traffic.MIX), 1)
             print(f"{name:12} {early[name] / scale:8.1f} {late[name] / scale:8.1f} {unit}")
+        print("MiB in each tenth:", *(round(median(each["memory"]) / MIB) for each in tenths))
 
     for step in range(len(traffic.steps)):
         traffic.read(step)
