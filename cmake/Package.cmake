@@ -1,7 +1,7 @@
 # What `make install` and `make package` lay down.
 
 install(TARGETS hymet DESTINATION bin)
-install(FILES README.md CHANGELOG.md DESTINATION share/doc/hymet)
+install(FILES README.md README.zh.md CHANGELOG.md DESTINATION share/doc/hymet)
 install(DIRECTORY docs DESTINATION share/doc/hymet)
 install(DIRECTORY deploy DESTINATION share/doc/hymet PATTERN package EXCLUDE)
 # The console's libraries are inside the program, and their licences ask to travel with them.
