@@ -1,99 +1,111 @@
 // RFC 7946: a point for each row, with the row's columns as its properties.
 
+#include <array>
 #include <utility>
 
 #include "core/time_text.hpp"
 #include "formats/escape.hpp"
+#include "formats/number_spelling.hpp"
+#include "observations/query/text_stream.hpp"
 #include "service/output/subject.hpp"
 
 namespace hymet::output {
 namespace {
 
-class GeoJson final : public Stream {
- public:
-  explicit GeoJson(Subject subject)
-      : subject_(std::move(subject)),
-        walk_(subject_.answer, [this](const Rows& rows) { write(rows); }),
-        times_(subject_.answer.zone),
-        text_(R"({"type":"FeatureCollection","name":)") {
-    append_json_text(text_, subject_.plan->dataset.name);
-    text_ += R"(,"units":{)";
-    for (const Field& field : subject_.fields()) {
-      std::string& opening = openings_.emplace_back(openings_.empty() ? "" : ",");
-      append_json_text(opening, field.name);
-      opening += ':';
-      text_ += opening;
-      append_text(field.unit);
-    }
-    text_ += R"(},"features":[)";
-    more_ = walk_.step();
+/// What comes before each column's value in an object.
+std::vector<std::string> openings_of(const Subject& subject) {
+  std::vector<std::string> openings;
+  for (const Field& field : subject.fields()) {
+    std::string& opening = openings.emplace_back(openings.empty() ? "" : ",");
+    append_json_text(opening, field.name);
+    opening += ':';
   }
+  return openings;
+}
 
-  bool read(std::string& out) override {
-    if (text_.empty() && more_) more_ = walk_.step();
-    out += text_;
-    text_.clear();
-    if (!more_) out += "\n]}\n";
-    return more_;
+std::string header_of(const Subject& subject) {
+  std::string text = R"({"type":"FeatureCollection","name":)";
+  append_json_text(text, subject.plan->dataset.name);
+  text += R"(,"units":{)";
+  const std::vector<std::string> openings = openings_of(subject);
+  for (std::size_t column = 0; column < openings.size(); ++column) {
+    const std::string& unit = subject.answer.fields[column].unit;
+    text += openings[column];
+    if (unit.empty()) {
+      text += "null";
+    } else {
+      append_json_text(text, unit);
+    }
   }
+  return text + R"(},"features":[)";
+}
+
+class FeatureWriter final : public RowWriter {
+ public:
+  explicit FeatureWriter(const Subject& subject)
+      : subject_(subject), openings_(openings_of(subject)), times_(subject.answer.zone) {}
+
+  void write(const Rows& rows, std::string& out) override {
+    for (std::size_t row = 0; row < rows.size; ++row) {
+      out += start_at(subject_.place(rows, row));
+      for (std::size_t column = 0; column < openings_.size(); ++column) {
+        out += openings_[column];
+        append_value(out, subject_.answer.fields[column].type, rows.fields[column], row);
+      }
+      out += "}}";
+    }
+  }
+  void finish(std::string& /*out*/) override {}
 
  private:
-  void write(const Rows& rows) {
-    for (std::size_t row = 0; row < rows.size; ++row) {
-      text_ += std::exchange(separator_, ",\n");
-      text_ += R"({"type":"Feature","geometry":)";
-      append_geometry(subject_.place(rows, row));
-      text_ += R"(,"properties":{)";
-      for (std::size_t column = 0; column < openings_.size(); ++column) {
-        text_ += openings_[column];
-        append_value(subject_.answer.fields[column].type, rows.fields[column], row);
-      }
-      text_ += "}}";
-    }
+  /// A feature up to its first property.
+  const std::string& start_at(const Place& place) {
+    if (!start_.empty() && place.latitude == place_.latitude && place.longitude == place_.longitude)
+      return start_;
+    place_ = place;
+    start_ =
+        ",\n"
+        R"({"type":"Feature","geometry":)";
+    start_ += place.latitude ? R"({"type":"Point","coordinates":[)" + place.longitude->to_string() +
+                                   ',' + place.latitude->to_string() + "]}"
+                             : "null";
+    return start_ += R"(,"properties":{)";
   }
 
-  void append_geometry(const Place& place) {
-    if (!place.latitude) {
-      text_ += "null";
-      return;
-    }
-    if (place.latitude != last_place_.latitude || place.longitude != last_place_.longitude) {
-      last_place_ = place;
-      point_ = R"({"type":"Point","coordinates":[)" + place.longitude->to_string() + ',' +
-               place.latitude->to_string() + "]}";
-    }
-    text_ += point_;
-  }
-
-  void append_value(FieldType type, const CellSpan& span, std::size_t row) {
+  void append_value(std::string& out, FieldType type, const CellSpan& span, std::size_t row) {
     const Cell cell = span[row];
-    if (type == FieldType::time) {
-      return append_text(time_in(cell) == no_time ? "" : times_.text(time_in(cell)));
+    char* const start = spelled_.data();
+    if (type == FieldType::time && time_in(cell) == no_time) {
+      out += "null";
+    } else if (type == FieldType::time) {
+      out += '"';
+      out.append(start, times_.write(time_in(cell), start) - start) += '"';
+    } else if (cell.is_plain_number()) {
+      out.append(start, write_number(cell, start) - start);
+    } else if (cell.tag() == Cell::text) {
+      append_json_text(out, span.texts->entry(cell));
+    } else {
+      out += has_value(cell, *span.texts) ? value_text(cell, *span.texts) : "null";
     }
-    if (cell.tag() == Cell::text) return append_json_text(text_, span.texts->entry(cell));
-    text_ += has_value(cell, *span.texts) ? value_text(cell, *span.texts) : "null";
   }
 
-  void append_text(std::string_view text) {
-    if (!text.empty()) return append_json_text(text_, text);
-    text_ += "null";
-  }
-
-  Subject subject_;
-  RowWalk walk_;
+  const Subject& subject_;
+  std::vector<std::string> openings_;
   TimeWriter times_;
-  std::string text_;
-  std::vector<std::string> openings_;  ///< What comes before each column's value.
-  std::string_view separator_ = "\n";
-  Place last_place_;
-  std::string point_;
-  bool more_ = true;
+  std::array<char, 64> spelled_{};  ///< Room for a time or a plain number.
+  Place place_;
+  std::string start_;
 };
 
 }  // namespace
 
 std::unique_ptr<Stream> write_geojson(Subject&& subject) {
-  return std::make_unique<GeoJson>(std::move(subject));
+  const auto shared = std::make_shared<const Subject>(std::move(subject));
+  const auto make_writer = [shared](const Answer&) {
+    return std::make_unique<FeatureWriter>(*shared);
+  };
+  return text_stream(shared->answer,
+                     {header_of(*shared), "\n]}\n", /*has_commas=*/true, make_writer});
 }
 
 }  // namespace hymet::output

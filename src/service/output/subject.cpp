@@ -162,7 +162,7 @@ void Subject::read_series(const std::function<void(std::size_t, const Rows&)>& t
     }
     return count > 0;
   };
-  RowWalk(answer, [&](const Rows& rows) {
+  read_rows(answer, [&](const Rows& rows) {
     const bool is_uniform = std::ranges::all_of(
         columns, [&](std::size_t column) { return rows.fields[column].stride == 0; });
     for (std::size_t first = 0, end = 0; first < rows.size; first = end) {
@@ -180,24 +180,27 @@ void Subject::read_series(const std::function<void(std::size_t, const Rows&)>& t
       for (CellSpan& span : stretch) span.cells += first * span.stride;
       take(count - 1, {end - first, stretch});
     }
-  }).finish();
+  });
 }
 
-bool RowWalk::step() {
-  for (cells_ = 0; !full();) {
-    if (!source_ && next_part_ == answer_.parts) return false;
-    if (!source_) source_ = answer_.open(next_part_++);
-    if (!source_->produce(*this)) source_.reset();
+void read_rows(const Answer& answer, const std::function<void(const Rows&)>& take) {
+  // It is full every few thousand rows, so that a source ends its transaction.
+  struct Sink final : RowSink {
+    explicit Sink(const std::function<void(const Rows&)>& taker) : pass_on(taker) {}
+    void take(const Rows& rows) override {
+      cells += rows.size * rows.fields.size();
+      pass_on(rows);
+    }
+    bool full() const override { return cells >= 32 << 10; }
+
+    const std::function<void(const Rows&)>& pass_on;
+    std::size_t cells = 0;
+  } sink(take);
+  for (std::size_t part = 0; part < answer.parts; ++part) {
+    const auto source = answer.open(part);
+    for (bool more = true; more; sink.cells = 0) more = source->produce(sink);
   }
-  return true;
 }
-
-void RowWalk::take(const Rows& rows) {
-  cells_ += rows.size * rows.fields.size();
-  take_(rows);
-}
-
-bool RowWalk::full() const { return cells_ >= 32 << 10; }
 
 double noted_double_or(Cell cell, const TextPool& texts, double blank) {
   const auto number = number_of(cell, texts);

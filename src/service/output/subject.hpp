@@ -78,29 +78,8 @@ struct Subject {
   std::optional<std::size_t> own_longitude_;
 };
 
-/// Reads an answer's parts in order. The answer must stay where it is meanwhile.
-class RowWalk final : RowSink {
- public:
-  RowWalk(const Answer& answer, std::function<void(const Rows&)> take)
-      : answer_(answer), take_(std::move(take)) {}
-
-  /// Hands over a few thousand rows at most, and returns whether more may follow.
-  bool step();
-  void finish() {
-    while (step()) {
-    }
-  }
-
- private:
-  void take(const Rows& rows) override;
-  bool full() const override;
-
-  const Answer& answer_;
-  std::function<void(const Rows&)> take_;
-  std::size_t next_part_ = 0;
-  std::unique_ptr<RowSource> source_;
-  std::size_t cells_ = 0;
-};
+/// Hands over all of an answer's rows, in order.
+void read_rows(const Answer& answer, const std::function<void(const Rows&)>& take);
 
 double noted_double_or(Cell cell, const TextPool& texts, double blank);
 

@@ -51,7 +51,8 @@ void Survey::add_times(const CellSpan& span, std::size_t count) {
     }
   }
   next_ = next;
-  if (times.size() > 2 * settled_ || (added_ += count) > 8 * times.size()) settle_times();
+  added_ += count;
+  if (times.size() > 2 * settled_ || added_ > 8 * times.size()) settle_times();
 }
 
 void Survey::settle_times() {

@@ -50,7 +50,7 @@ void check(lxw_error error) {
 void check_fits(const Answer& answer) {
   std::uint64_t count = 0;
   const Answer start = limited(answer, most_rows + 1);
-  RowWalk(start, [&](const Rows& rows) { count += rows.size; }).finish();
+  read_rows(start, [&](const Rows& rows) { count += rows.size; });
   if (count <= most_rows && answer.shown <= LXW_COL_MAX) return;
   throw Error(Fault::usage,
               count > most_rows ? "the answer has more than the 1,048,575 rows that a sheet holds"
@@ -182,7 +182,7 @@ std::unique_ptr<Stream> write_xlsx(Subject&& subject) {
   check_fits(subject.answer);
   File file = File::temporary(subject.scratch);
   Workbook workbook(subject, file);
-  RowWalk(subject.answer, [&](const Rows& rows) { workbook.write(rows); }).finish();
+  read_rows(subject.answer, [&](const Rows& rows) { workbook.write(rows); });
   workbook.finish();
   return file_stream(std::move(file));
 }
