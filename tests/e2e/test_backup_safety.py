@@ -26,7 +26,7 @@ def flip(path, offset):
 
 
 def only_pack(folder):
-    (pack,) = [path for path in (folder / "packs").rglob("*.avro*")]
+    (pack,) = (folder / "packs").rglob("*.avro*")
     return pack
 
 

@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = [
     "README.md",
     "README.zh.md",
+    "docs/backup.md",
     "docs/cascade.md",
     "docs/reservoirs.md",
     "docs/binary-formats.md",

@@ -4,7 +4,6 @@
 
 #include "service/backup/backup.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -138,11 +137,8 @@ class Snapshot {
   void save_config() {
     const std::filesystem::path path = store_.folder / "hymet.toml";
     if (!exists(path)) return;
-    const File file = File::open(path, O_RDONLY);
-    std::string text(file.size(), '\0');
-    text.resize(file.read(text));
     FileWriter out(folder_, {path_of("hymet.toml")});
-    out.write(text);
+    out.write(read_whole(path));
     manifest_.config = out.finish();
     manifest_.is_config_portable = is_portable(store_.config);
   }
@@ -182,9 +178,10 @@ Report back_up(Store& store, const std::filesystem::path& folder, const Options&
                Progress& progress) {
   backup::check_apart(folder, store.folder);
   const bool replaces = options.flag("replace");
+  // The folder's lock comes before the turn, as in a restore.
+  auto target = backup::Folder::for_writing(folder, replaces);
   const UpkeepTurn turn(store);
   const Lineage lineage = backup::lineage_of(store);
-  auto target = backup::Folder::for_writing(folder, replaces);
   if (!replaces) backup::check_descent(store, lineage, target);
   target.sweep();
 

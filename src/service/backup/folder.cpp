@@ -47,6 +47,13 @@ void sweep_packs(const fs::path& root, const std::string& folder,
 
 }  // namespace
 
+std::string read_whole(const fs::path& path) {
+  const File file = File::open(path, O_RDONLY);
+  std::string bytes(file.size(), '\0');
+  bytes.resize(file.read(bytes));
+  return bytes;
+}
+
 std::string state_path(std::uint64_t generation, std::string_view name) {
   return fmt::format("{}{}/{}", state_prefix, generation, name);
 }
@@ -58,10 +65,9 @@ Folder::Folder(const fs::path& path, int lock) : root_(File::open(path, O_RDONLY
 }
 
 std::optional<Manifest> Folder::read_manifest() const {
-  if (!is_regular_file(fs::path(root_.name()) / manifest_name)) return std::nullopt;
-  const File file = open_in(root_, manifest_name, O_RDONLY);
-  std::string bytes(file.size(), '\0');
-  bytes.resize(file.read(bytes));
+  const fs::path path = fs::path(root_.name()) / manifest_name;
+  if (!is_regular_file(path)) return std::nullopt;
+  const std::string bytes = read_whole(path);
   std::optional<Manifest> manifest;
   if (damage_in([&] { manifest = parse_manifest(bytes, root_.name()); })) {
     throw Error(Fault::damaged, fmt::format("the manifest of the backup in {} is damaged", name()),

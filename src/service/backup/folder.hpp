@@ -52,6 +52,8 @@ class Folder {
   bool is_settled_ = true;  ///< False if a failure has left it open which manifest is on the disk.
 };
 
+std::string read_whole(const std::filesystem::path& path);
+
 /// Where the files of one generation go, packs aside.
 std::string state_path(std::uint64_t generation, std::string_view name);
 

@@ -162,12 +162,15 @@ void rewrite_space(Catalog& catalog, const Folder& folder, Space space, const Ne
 std::string restore_config(const Store& store, const Folder& folder) {
   const Manifest& manifest = folder.manifest();
   if (manifest.config.path.empty()) return {};
-  const bool is_used =
-      manifest.is_config_portable && !exists(symlink_status(store.folder / "hymet.toml"));
+  std::string text;
+  folder.read(manifest.config, [&](std::string_view bytes) { text += bytes; });
+  const std::filesystem::path own = store.folder / "hymet.toml";
+  if (exists(own) && read_whole(own) == text) return own.filename();
+  const bool is_used = manifest.is_config_portable && !exists(symlink_status(own));
   const std::string name = is_used ? "hymet.toml" : "hymet.toml.restored";
   const std::filesystem::path partial = store.folder / "hymet.toml.partial";
   const File file = File::open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
-  folder.read(manifest.config, [&](std::string_view bytes) { file.write(bytes); });
+  file.write(text);
   file.sync();
   rename(partial, store.folder / name);
   sync_folder(store.folder);
