@@ -113,7 +113,7 @@ def compare(settings: Settings, grid: Grid, suffixes: list[str]) -> Iterator[Res
     frame.to_pickle(pickled)
 
     query = partial(store.run, "query", DATASET, "--elements", ",".join(COLUMNS), "-o")
-    script = [sys.executable, "-m", __name__, pickled]
+    script: list[str | Path] = [sys.executable, "-m", __name__, pickled]
     with store.serve() as server:
         for suffix in suffixes:
             name, peer, write = FORMATS[suffix]
