@@ -12,5 +12,5 @@ int main(int argc, char** argv) {
     return hymet::bufr::run_decoder();
   return hymet::cli::run({argv, argv + argc}, [](const auto& folder, hymet::Opening opening) {
     return hymet::open_store(folder, opening);
-  });
+  }, hymet::inspect_folder);
 }

@@ -3,9 +3,13 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "app/config.hpp"
 #include "app/parts.hpp"
+#include "archive/pack_inspection.hpp"
 #include "archive/pack_writer.hpp"
+#include "backends/embedded/damage/table_file.hpp"
 #include "backends/embedded/database.hpp"
 #include "backends/embedded/entry_folder.hpp"
 #include "backends/embedded/lmdb_catalog.hpp"
@@ -19,7 +23,24 @@
 namespace hymet {
 namespace {
 
+/// The tables are made before the packs, so packs alone are never the start of a new store.
+bool has_lost_tables(const std::filesystem::path& folder) {
+  std::error_code absent;
+  const std::uintmax_t size = file_size(folder / "tables" / "data.mdb", absent);
+  if (absent ? absent != std::errc::no_such_file_or_directory : size > 0) return false;
+  return std::ranges::any_of(std::filesystem::recursive_directory_iterator(folder / "packs", absent),
+                             [](const auto& entry) { return entry.path().extension() == ".avro"; });
+}
+
+constexpr std::string_view lost_tables = "the store has packs, but its tables/data.mdb is gone";
+constexpr std::string_view lost_tables_remedy =
+    "Restore a backup. Without one, 'hymet reindex' brings back the files, and nothing else.";
+
 void open_embedded(Store& store) {
+  if (has_lost_tables(store.folder)) {
+    throw Error(Fault::damaged, std::string(lost_tables), std::string(lost_tables_remedy));
+  }
+  explain_crashes();
   // First, so that the syncs of new tables cover this folder's name too.
   store.packs = std::make_unique<PackFolder>(store.folder / "packs");
   const auto database = std::make_shared<Database>(store.folder / "tables", *store.clock);
@@ -30,6 +51,18 @@ void open_embedded(Store& store) {
 }
 
 }  // namespace
+
+void inspect_folder(const std::filesystem::path& folder, Inspection& inspection) {
+  if (!has_lost_tables(folder)) return inspect_table_file(folder / "tables", inspection);
+  Finding finding{.what = std::string(lost_tables), .remedy = std::string(lost_tables_remedy)};
+  if (inspection.mending() != Mending::nothing) {
+    refuse_newer_packs(PackFolder(folder / "packs"));
+    const Database empty(folder / "tables", Clock::system());
+    finding.verdict = Verdict::mended;
+    finding.remedy = "New tables hold the files alone. Load any datasets and stations again.";
+  }
+  inspection.report(finding);
+}
 
 std::unique_ptr<Store> open_store(const std::filesystem::path& folder, Opening opening,
                                   const Clock& clock) {

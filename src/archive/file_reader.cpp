@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "archive/pack_record.hpp"
+#include "archive/pack_run.hpp"
 #include "core/text.hpp"
 #include "formats/avro.hpp"
 
@@ -53,7 +54,7 @@ std::string_view FileReader::read_piece(std::uint64_t offset) {
   ByteReader in(block);
   const PackRecord record = read_record(avro_expand(
       extent().codec, read_avro_block(in).data, size + file_.name.size() + room_for_facts, plain_));
-  if (record.file.hash != file_.hash || record.piece.offset != offset ||
+  if (record.file.name != file_.name || record.file.hash != file_.hash || record.piece.offset != offset ||
       record.piece.bytes.size() != size) {
     throw_damaged("the record belongs to another file");
   }
@@ -70,14 +71,31 @@ bool FileReader::read(std::string& out) {
   } catch (const PacksUnreachable&) {
     throw;
   } catch (const Error& error) {
-    throw Error(
-        error.fault(),
-        fmt::format("cannot read {} from byte {} of pack {}: {}", in_quotes(file_.name),
-                    extent().offset + offset_in_extent_, in_quotes(extent().pack), error.what()),
-        error.remedy());
+    const std::uint64_t offset = extent().offset + offset_in_extent_;
+    const Error located(error.fault(),
+                        fmt::format("cannot read {} from byte {} of pack {}: {}", in_quotes(file_.name),
+                                    offset, in_quotes(extent().pack), error.what()),
+                        error.remedy());
+    throw Unreadable(located, extent().pack, offset);
   }
   pass_block();
   return next_ < end_;
+}
+
+void find_unreadable(const PackSource& packs, std::span<FileEntry> files,
+                     const std::function<void(const FileEntry&, const Unreadable&)>& visit) {
+  std::string piece;
+  for (const std::span<const FileEntry> run : split_into_runs(packs, files)) {
+    const PackRun source(packs, run);
+    for (const FileEntry& file : run) {
+      try {
+        for (FileReader reader(source, file, 0, file.size); reader.read(piece);) piece.clear();
+      } catch (const Unreadable& fault) {
+        visit(file, fault);
+      }
+      piece.clear();
+    }
+  }
 }
 
 }  // namespace hymet

@@ -9,6 +9,15 @@
 
 namespace hymet {
 
+/// A piece of a file cannot be had from its pack.
+struct Unreadable : Error {
+  Unreadable(const Error& error, std::string path, std::uint64_t block)
+      : Error(error), pack(std::move(path)), offset(block) {}
+
+  std::string pack;
+  std::uint64_t offset;
+};
+
 /// A range of a file's bytes, with one ranged read for each piece, or for a few where reads are
 /// dear. A piece is given out only once it has matched its hash and been found to belong at that
 /// place in that file.
@@ -37,5 +46,9 @@ class FileReader final : public Stream {
   std::size_t taken_ = 0;  ///< Of stored_, whose rest is that block and some that follow it.
   std::string plain_;
 };
+
+/// Reads files whole, in as few reads as may be, and tells of those that fail. Reorders them.
+void find_unreadable(const PackSource& packs, std::span<FileEntry> files,
+                     const std::function<void(const FileEntry&, const Unreadable&)>& visit);
 
 }  // namespace hymet

@@ -35,9 +35,20 @@ PackWalk::PackWalk(const PackSource& packs, ListedPack pack)
   if (pack_.length > 0) read_header();
 }
 
+void PackWalk::fill_window(std::uint64_t offset, std::uint64_t count) {
+  window_start_ = offset;
+  window_.resize(std::min(count, pack_.length - offset));
+  try {
+    packs_.read(pack_.path, offset, window_);
+  } catch (const PacksUnreachable&) {
+    throw;
+  } catch (const Error& error) {
+    throw UnreadablePack(error);
+  }
+}
+
 void PackWalk::read_header() {
-  window_.resize(std::min<std::uint64_t>(pack_.length, header_window));
-  packs_.read(pack_.path, 0, window_);
+  fill_window(0, header_window);
   damage_in([&] {
     ByteReader in(window_);
     const AvroHeader header = read_avro_header(in);
@@ -69,17 +80,7 @@ void PackWalk::read_header() {
 std::string_view PackWalk::bytes_at(std::uint64_t offset, std::size_t count) {
   count = std::min<std::uint64_t>(count, pack_.length - offset);
   if (offset < window_start_ || offset + count > window_start_ + window_.size()) {
-    const std::uint64_t wanted =
-        std::max({count + longest_frame, piece_bytes, 2 * packs_.bytes_worth_a_read()});
-    window_start_ = offset;
-    window_.resize(std::min(wanted, pack_.length - offset));
-    try {
-      packs_.read(pack_.path, offset, window_);
-    } catch (const Error& error) {
-      // No fault of one block, so the walk must not step over it.
-      if (error.fault() != Fault::damaged) throw;
-      throw Error(Fault::unavailable, error.what(), error.remedy());
-    }
+    fill_window(offset, std::max({count + longest_frame, piece_bytes, 2 * packs_.bytes_worth_a_read()}));
   }
   return std::string_view(window_).substr(offset - window_start_, count);
 }

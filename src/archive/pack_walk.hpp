@@ -27,6 +27,12 @@ struct PackStretch {
   bool is_torn = false;
 };
 
+/// The store gave no bytes for a part of this pack, as for a bad sector. Other packs may be well.
+struct UnreadablePack : Error {
+  explicit UnreadablePack(const Error& cause)
+      : Error(Fault::unavailable, cause.what(), cause.remedy()) {}
+};
+
 /// Holds a few megabytes, whatever the pack's size. Damage costs only the blocks that it touches.
 class PackWalk {
  public:
@@ -46,6 +52,7 @@ class PackWalk {
  private:
   /// Fewer at the pack's end. Valid until the next call.
   std::string_view bytes_at(std::uint64_t offset, std::size_t count);
+  void fill_window(std::uint64_t offset, std::uint64_t count);
   void read_header();
   std::optional<std::uint64_t> framed_length(std::uint64_t offset);
   PackStretch read_block(std::uint64_t offset);

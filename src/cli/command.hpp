@@ -18,6 +18,8 @@
 namespace hymet::cli {
 
 using StoreOpener = std::function<std::unique_ptr<Store>(const std::filesystem::path&, Opening)>;
+/// Looks at a store's own files before it is opened, which damage to them could prevent.
+using FolderInspector = void (*)(const std::filesystem::path&, Inspection&);
 
 /// What a command was given, and its ways out. A command fails by throwing an Error.
 class Invocation {
@@ -30,6 +32,7 @@ class Invocation {
   Options options;
   bool wants_json = false;
   std::string output_path;
+  FolderInspector inspect_folder = nullptr;
 
   const std::filesystem::path& store_folder() const { return store_folder_; }
   Store& store(Opening opening);

@@ -178,7 +178,7 @@ std::string default_store_folder(const Command& command) {
 
 }  // namespace
 
-int run(const std::vector<std::string>& words, const StoreOpener& opener) {
+int run(const std::vector<std::string>& words, const StoreOpener& opener, FolderInspector inspector) {
   try {
     const std::vector<Command> commands = all_commands();
     Parser parser(commands, words);
@@ -186,6 +186,7 @@ int run(const std::vector<std::string>& words, const StoreOpener& opener) {
     if (command == nullptr) return 0;
     const std::string folder = parser.store_folder();
     Invocation invocation(opener, folder.empty() ? default_store_folder(*command) : folder);
+    invocation.inspect_folder = inspector;
     parser.fill(*command, invocation);
     command->run(invocation);
     return 0;

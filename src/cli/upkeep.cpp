@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/check.hpp"
 #include "cli/commands.hpp"
 #include "service/status.hpp"
 
@@ -16,8 +17,9 @@ void run_status(Invocation& call) {
 }
 
 void run_reindex(Invocation& call) {
-  Store& store = call.store(Opening::existing);
-  call.report(reindex(store, call.options, call.progress()));
+  run_inspection(call, Mending::file_entries, [&](Store& store, Progress& progress) {
+    return update_index(store, call.options, progress);
+  });
 }
 
 }  // namespace
@@ -32,8 +34,8 @@ void add_upkeep_commands(std::vector<Command>& commands) {
                       run_status});
   commands.push_back({"reindex",
                       "",
-                      "Bring a cluster's index up to date, or make it again",
-                      "hymet reindex --rebuild",
+                      "Rebuild lost file entries from the packs, and update a cluster's index",
+                      "hymet reindex",
                       {rebuild_option},
                       Prints::report,
                       run_reindex});

@@ -24,7 +24,7 @@ void throw_system_error(int error_number, std::string_view action) {
 
 void throw_damaged(std::string_view what) {
   throw Error(Fault::damaged, fmt::format("stored data is damaged: {}", what),
-              "Check the disk, and restore the store from a copy.");
+              "Run 'hymet check', which names all the damage and what to do about it.");
 }
 
 }  // namespace hymet

@@ -64,17 +64,16 @@ std::jthread start_upkeep(Store& store) {
   });
 }
 
-Report reindex(Store& store, const Options& options, Progress& progress) {
+Report update_index(Store& store, const Options& options, Progress& progress) {
   options.check_known({&rebuild_option, 1});
   const bool rebuilds = options.flag(rebuild_option.name);
   std::string text;
   std::vector<JsonObject> parts;
-  if (!store.index) {
-    add_line(text, "Nothing to do: the embedded store has no index apart from its tables.");
-  } else if (!store.index->has_servers()) {
+  if (store.index && !store.index->has_servers() && rebuilds) {
     throw Error(Fault::not_found, "this cluster has no index",
                 R"(Add index = ["http://es1:9200"] under [cluster] in hymet.toml.)");
-  } else {
+  }
+  if (store.index && store.index->has_servers()) {
     if (rebuilds) store.index->clear();
     store.index->catch_up(progress);
     for (const IndexState& state : store.index->states()) {

@@ -13,9 +13,9 @@ namespace hymet {
 std::jthread start_upkeep(Store& store);
 
 inline constexpr OptionSpec rebuild_option{"rebuild", "",
-                                           "Delete the indexes, and make them again"};
+                                           "Delete a cluster's indexes, and make them again"};
 
-/// Brings a cluster's index up to the writes that came before the call.
-Report reindex(Store& store, const Options& options, Progress& progress);
+/// Brings a cluster's index, if there is one, up to the writes that came before the call.
+Report update_index(Store& store, const Options& options, Progress& progress);
 
 }  // namespace hymet

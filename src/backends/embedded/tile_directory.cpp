@@ -5,13 +5,6 @@
 namespace hymet {
 namespace {
 
-TileEntry entry_at(const Cursor& cursor) {
-  ByteReader in(cursor.sealed_value());
-  return {{Time::from_key(in.signed_varint()), Time::from_key(in.signed_varint())},
-          in.varint(),
-          in.varint()};
-}
-
 std::string entry_key(Block block, const TileEntry& tile) {
   return block.key() + ordered_key(tile.span.first.key());
 }
@@ -26,6 +19,13 @@ Batch decode(RowSet rows, TimeRange times) {
 }
 
 }  // namespace
+
+TileEntry entry_at(const Cursor& cursor) {
+  ByteReader in(cursor.sealed_value());
+  return {{Time::from_key(in.signed_varint()), Time::from_key(in.signed_varint())},
+          in.varint(),
+          in.varint()};
+}
 
 TileCursor::TileCursor(const Transaction& transaction, Block block, TimeRange times, Order order)
     : cursor_(transaction, Shelf::directory, block.key()),

@@ -20,6 +20,9 @@ struct TileEntry {
   Revision revision = 0;  ///< The commit that wrote it, which no version in it is newer than.
 };
 
+/// The one at which a cursor of the directory stands.
+TileEntry entry_at(const Cursor& cursor);
+
 /// Lists the tiles of a block that overlap some times, one by one.
 class TileCursor {
  public:

@@ -1,0 +1,47 @@
+#pragma once
+
+// Finding, mending and setting aside the sealed records of a shelf.
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "backends/embedded/database.hpp"
+#include "catalog/inspection.hpp"
+
+namespace hymet {
+
+struct Record {
+  std::string key;
+  std::string value;  ///< With its checksum.
+};
+
+bool is_sound(const Record& record);
+
+/// The record as it was, if exactly one flipped bit explains its checksum. A record too long for
+/// that to be all but certain gives nothing.
+std::optional<Record> undo_one_flip(Record record);
+
+/// A new path in the store's `damaged/` folder, which is made if need be.
+std::filesystem::path place_aside(const std::filesystem::path& tables, std::string_view label);
+/// Durably keeps a copy of a record there.
+void set_aside(const Database& database, std::string_view label, const Record& record);
+
+/// What to do about a shelf's damaged records.
+struct ShelfCare {
+  Shelf shelf;
+  std::string prefix;
+  /// Names the record, whose key may be damaged too.
+  std::function<Finding(std::string_view key)> describe;
+  /// For damage beyond one bit: makes do without the record, which has been set aside and erased,
+  /// and gives the finding its verdict and remedy. Unset, only a backup helps.
+  std::function<void(Transaction&, std::string_view key, Finding&)> do_without;
+  /// Hears of each record that stays damaged.
+  std::function<void(std::string_view key)> on_left;
+};
+
+/// Verifies the records in short transactions, and returns whether all of them are sound by then.
+bool inspect_shelf(Database& database, const ShelfCare& care, bool mends, Inspection& inspection);
+
+}  // namespace hymet

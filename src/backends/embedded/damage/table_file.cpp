@@ -1,0 +1,202 @@
+#include "backends/embedded/damage/table_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <lmdb.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <memory>
+
+#include "backends/embedded/damage/page_walk.hpp"
+#include "backends/embedded/damage/records.hpp"
+#include "core/bytes.hpp"
+#include "core/text.hpp"
+
+namespace hymet {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Environment = std::unique_ptr<MDB_env, decltype(&mdb_env_close)>;
+using RawTransaction = std::unique_ptr<MDB_txn, decltype(&mdb_txn_abort)>;
+
+/// Null if LMDB will not open it.
+Environment open_environment(const fs::path& path, unsigned flags, std::uint64_t map_bytes) {
+  MDB_env* raw = nullptr;
+  Environment environment(mdb_env_create(&raw) == MDB_SUCCESS ? raw : nullptr, mdb_env_close);
+  mdb_env_set_mapsize(raw, map_bytes);
+  mdb_env_set_maxdbs(raw, shelf_count);
+  if (mdb_env_open(raw, path.c_str(), flags | MDB_NOTLS, 0600) != MDB_SUCCESS) environment.reset();
+  return environment;
+}
+
+std::uint64_t ample_map(const File& data) { return 4 * data.size() + (std::uint64_t{1} << 30); }
+
+/// A new data file, written in transactions of a bounded size.
+class Copy {
+ public:
+  Copy(const fs::path& path, std::uint64_t map_bytes)
+      : environment_(open_environment(path, MDB_NOSUBDIR | MDB_NOLOCK, map_bytes)) {
+    if (!environment_) throw Error(Fault::unavailable, "cannot create " + in_quotes(path.native()));
+  }
+
+  void put(const std::string& shelf, std::string key, std::string value) {
+    if (!transaction_) {
+      MDB_txn* raw = nullptr;
+      check(mdb_txn_begin(environment_.get(), nullptr, 0, &raw));
+      transaction_.reset(raw);
+    }
+    MDB_dbi handle = 0;
+    check(mdb_dbi_open(transaction_.get(), shelf.c_str(), MDB_CREATE, &handle));
+    MDB_val stored_key{key.size(), key.data()};
+    MDB_val stored_value{value.size(), value.data()};
+    check(mdb_put(transaction_.get(), handle, &stored_key, &stored_value, 0));
+    waiting_bytes_ += key.size() + value.size();
+    if (waiting_bytes_ > std::size_t{16} << 20) commit();
+  }
+
+  void commit() {
+    if (transaction_) check(mdb_txn_commit(transaction_.release()));
+    waiting_bytes_ = 0;
+  }
+
+ private:
+  static void check(int status) {
+    if (status > 0) throw_system_error(status, "copy the tables");
+    if (status < 0) throw Error(Fault::unavailable, mdb_strerror(status));
+  }
+
+  Environment environment_;
+  RawTransaction transaction_{nullptr, mdb_txn_abort};
+  std::size_t waiting_bytes_ = 0;
+};
+
+struct Survey {
+  std::vector<PageFault> faults;  ///< The first few.
+  std::uint64_t fault_count = 0;
+  bool has_all_shelves = false;
+  bool is_newer = false;
+};
+
+Survey survey(const fs::path& folder, const File& data) {
+  constexpr std::size_t most_faults = 1000;
+  Survey found;
+  const auto note = [&](const PageFault& fault) {
+    if (++found.fault_count <= most_faults) found.faults.push_back(fault);
+  };
+  // Opening the store reads its format, so that record cannot wait to be checked with the others.
+  const auto read_format = [&](const std::string& shelf, std::string_view key, const auto& value) {
+    if (shelf != "meta" || key != "format") return;
+    const std::string sealed = value();
+    if (!is_sound({std::string(key), sealed})) return note({0, 0, shelf, "the format is unreadable"});
+    found.is_newer = ByteReader(sealed).varint() > Database::format_version;
+  };
+  // A read transaction keeps writers from reusing the pages that the walk will come to.
+  Environment environment(nullptr, mdb_env_close);
+  if (PageWalk(data, {[](const PageFault& /*fault*/) {}}).has_sound_start()) {
+    environment = open_environment(folder, MDB_RDONLY, ample_map(data));
+  }
+  MDB_txn* raw = nullptr;
+  if (environment) mdb_txn_begin(environment.get(), nullptr, MDB_RDONLY, &raw);
+  const RawTransaction pin(raw, mdb_txn_abort);
+
+  PageWalk walk(data, {note, read_format});
+  walk.run();
+  found.has_all_shelves = walk.shelves().size() == shelf_count;
+  if (found.faults.empty() && !found.has_all_shelves && !walk.shelves().empty()) {
+    note({0, 0, "the list of tables", "it does not have the tables of a store"});
+  }
+  return found;
+}
+
+/// Every process that has the environment open shares a lock on the first byte of this file.
+File lock_out_others(const fs::path& folder) {
+  File lock = File::open(folder / "lock.mdb", O_RDWR | O_CREAT);
+  struct flock first_byte{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = 1};
+  if (fcntl(lock.descriptor(), F_OFD_SETLK, &first_byte) != 0) {
+    throw Error(Fault::conflict, "cannot rebuild the tables while another hymet has them open",
+                "Stop any server, watcher or load on this store, and run the repair again.");
+  }
+  return lock;
+}
+
+/// Returns where the damaged file is kept.
+fs::path rebuild(const fs::path& folder, const File& data) {
+  const File lock = lock_out_others(folder);
+  const fs::path fresh = folder / "rebuilt.mdb";
+  fs::remove(fresh);
+  {
+    Copy copy(fresh, ample_map(data));
+    const auto save = [&](const std::string& shelf, std::string_view key, const auto& value) {
+      Record record{std::string(key), value()};
+      if (shelf == "meta" && !is_sound(record)) record = undo_one_flip(record).value_or(record);
+      copy.put(shelf, std::move(record.key), std::move(record.value));
+    };
+    PageWalk(data, {[](const PageFault& /*fault*/) {}, save}).run();
+    copy.commit();
+  }
+  const fs::path kept = place_aside(folder, "data.mdb");
+  fs::create_hard_link(folder / "data.mdb", kept);
+  sync_folder(kept.parent_path());
+  fs::rename(fresh, folder / "data.mdb");
+  sync_folder(folder);
+  // The lock file describes the old data. Whoever is waiting for it must fail, and not use it.
+  lock.write_at(0, std::string(8, '\0'));
+  return kept;
+}
+
+extern "C" void explain_crash(int signal_number) {
+  constexpr std::string_view note =
+      "hymet: stopped by a fatal signal, as can happen if the store's tables are damaged\n"
+      "Run 'hymet check'. If it finds nothing, this is a fault in hymet.\n";
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, note.data(), note.size());
+  raise(signal_number);
+}
+
+}  // namespace
+
+void inspect_table_file(const fs::path& folder, Inspection& inspection) {
+  if (!fs::exists(folder / "data.mdb") || fs::is_empty(folder / "data.mdb")) return;
+  const File data = File::open(folder / "data.mdb", O_RDONLY);
+  inspection.progress().begin("Checking pages", 0);
+  const Survey found = survey(folder, data);
+  if (found.faults.empty() || found.is_newer) return;
+
+  const auto report = [&](Verdict verdict, std::string_view remedy) {
+    for (const PageFault& fault : found.faults) {
+      inspection.report({.verdict = verdict,
+                         .what = fmt::format("page {} of tables/data.mdb, in {}: {}", fault.page,
+                                             fault.shelf.starts_with("the ") ? fault.shelf : "the table " + in_quotes(fault.shelf), fault.what),
+                         .remedy = &fault == &found.faults.back() ? std::string(remedy) : "",
+                         .offset = fault.offset});
+    }
+  };
+  if (!found.has_all_shelves) {
+    return report(Verdict::damaged, fmt::format("{} Without one, move tables/ away and run 'hymet "
+                                                "reindex', which brings back the files.",
+                                                restore_backup));
+  }
+  if (!inspection.repairs()) {
+    return report(Verdict::damaged,
+                  "Stop every hymet that uses this store, and run 'hymet check --repair'.");
+  }
+  const fs::path kept = rebuild(folder, data);
+  report(Verdict::lost,
+         fmt::format("The tables have been rebuilt from all that could be read, and the old file is "
+                     "kept as damaged/{}. Anything else that such a page held is only in a backup.",
+                     kept.filename().native()));
+}
+
+void explain_crashes() {
+  for (const int signal_number : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE}) {
+    struct sigaction action{};
+    sigaction(signal_number, nullptr, &action);
+    if (action.sa_handler != SIG_DFL) continue;  // a sanitiser's report says more
+    action.sa_handler = explain_crash;
+    action.sa_flags = SA_RESETHAND;
+    sigaction(signal_number, &action, nullptr);
+  }
+}
+
+}  // namespace hymet

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "catalog/inspection.hpp"
+#include "formats/json_object.hpp"
+#include "service/store.hpp"
+
+namespace hymet {
+
+/// Verifies a store, or for Mending::file_entries its files alone, and mends what `inspection`
+/// allows. It is safe beside readers and writers, and waits for other upkeep. Nothing is changed if
+/// a pack is in a newer format.
+void inspect_store(Store& store, Inspection& inspection);
+
+JsonObject to_json(const Finding& finding);
+
+}  // namespace hymet
