@@ -39,6 +39,11 @@ std::map<std::string, std::string> records_of(const FileEntry& entry) {
   return std::move(recorder.records);
 }
 
+void replace_entry(CatalogEdit& edit, const FileEntry& entry) {
+  const std::string key = entry_key(entry);
+  if (edit.get(key)) edit.put(key, records_of(entry).at(key));
+}
+
 void correct_totals(CatalogEdit& edit, FileTotals totals) {
   std::string value;
   put_varint(value, totals.count);

@@ -14,6 +14,9 @@ std::string entry_key(const FileFacts& file);
 /// has, and those by which it is found. The totals are not among them.
 std::map<std::string, std::string> records_of(const FileEntry& entry);
 
+/// Makes a version's entry lead to other blocks, unless it has expired meanwhile.
+void replace_entry(CatalogEdit& edit, const FileEntry& entry);
+
 void correct_totals(CatalogEdit& edit, FileTotals totals);
 
 }  // namespace hymet

@@ -8,6 +8,9 @@
 #include "archive/file_format.hpp"
 #include "archive/file_hash.hpp"
 #include "archive/file_name.hpp"
+#include "archive/file_reader.hpp"
+#include "archive/pack_part.hpp"
+#include "core/background.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "formats/avro.hpp"
@@ -105,6 +108,8 @@ void FileBatch::add_large(FileFacts file, const FileClaims& claims, const PieceR
     current = find_entry(view, file.name);
     last_commit_ = view.stamp().time;
   });
+  if (current && current->hash == file.hash && !damaged_among({*current}).empty())
+    return encode_again(*current, read);
   encode_file(std::move(file), claims, current, read);
 }
 
@@ -120,14 +125,51 @@ void FileBatch::encode_held() {
     for (std::size_t i = 0; i < held_.size(); ++i)
       current[i] = find_entry(view, held_[i].facts.name);
   });
+  std::vector<FileEntry> unchanged;
+  for (std::size_t i = 0; i < held_.size(); ++i) {
+    if (current[i] && current[i]->hash == held_[i].facts.hash) unchanged.push_back(*current[i]);
+  }
+  const std::set<std::string> damaged = damaged_among(std::move(unchanged));
   for (std::size_t i = 0; i < held_.size(); ++i) {
     HeldFile& file = held_[i];
     const auto bytes = std::string_view(held_bytes_).substr(file.start, file.facts.size);
-    encode_file(std::move(file.facts), file.claims, current[i],
-                [&bytes](std::uint64_t /*offset*/) { return bytes; });
+    const auto read = [&bytes](std::uint64_t /*offset*/) { return bytes; };
+    if (damaged.contains(file.facts.name) && current[i]->hash == file.facts.hash) {
+      encode_again(*current[i], read);
+    } else {
+      encode_file(std::move(file.facts), file.claims, current[i], read);
+    }
   }
   held_.clear();
   held_bytes_.clear();
+}
+
+// "Unchanged" tells a sender that the bytes are safe here, so it is said only of a sound copy.
+std::set<std::string> FileBatch::damaged_among(std::vector<FileEntry> stored) const {
+  std::set<std::string> names;
+  find_unreadable(context_.writer.packs(), stored, [&](const FileEntry& file, const Unreadable& fault) {
+    log_line(fmt::format("{}; storing it again", fault.what()));
+    names.insert(file.name);
+  });
+  return names;
+}
+
+void FileBatch::store_again(const FileEntry& version, const FileEntry& source) {
+  encode_again(version, [&](std::uint64_t offset) -> std::string_view {
+    piece_.clear();
+    FileReader(context_.writer.packs(), source, offset, piece_bytes).read(piece_);
+    return piece_;
+  });
+}
+
+void FileBatch::encode_again(const FileEntry& version, const PieceReader& read) {
+  const Extent& old = version.extents.at(0);
+  const std::optional<PartName> part = PartName::of(old.pack);
+  PendingFile pending{version, std::string(part ? part->series : old.pack), old.codec};
+  pending.entry.extents.clear();
+  pending.is_stored_again = true;
+  const bool is_usual = old.codec == AvroCodec::deflate;
+  encode_pending(std::move(pending), is_usual ? std::nullopt : std::optional(old.codec), read(0), read);
 }
 
 void FileBatch::encode_file(FileFacts file, const FileClaims& claims,
@@ -146,11 +188,15 @@ void FileBatch::encode_file(FileFacts file, const FileClaims& claims,
   static_cast<FileFacts&>(pending.entry) = std::move(file);
   pending.series = std::move(placement.series);
   pending.codec = placement.codec.value_or(AvroCodec::deflate);
+  encode_pending(std::move(pending), placement.codec, first, read);
+}
 
+void FileBatch::encode_pending(PendingFile pending, std::optional<AvroCodec> codec,
+                               std::string_view first, const PieceReader& read) {
   series_.insert(pending.series);
   files_.push_back(std::move(pending));
   try {
-    encode_pieces(placement.codec, first, read);
+    encode_pieces(codec, first, read);
   } catch (const BadFile&) {
     files_.pop_back();
     throw;
@@ -240,7 +286,7 @@ void FileBatch::commit() {
   blocks_.clear();
   series_.clear();
   for (PendingFile& file : files_) {
-    if (file.is_whole) context_.on_stored(file.entry, file.outcome);
+    if (file.is_whole) context_.on_stored(file.entry, file.is_stored_again ? FileOutcome::unchanged : file.outcome);
     file.blocks.clear();
   }
   std::erase_if(files_, [](const PendingFile& file) { return file.is_whole; });

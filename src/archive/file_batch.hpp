@@ -45,6 +45,9 @@ class FileBatch {
   void add(std::string name, std::string_view bytes, const FileClaims& claims);
   void add(std::string name, const File& file, std::uint64_t size, const FileClaims& claims);
 
+  /// Writes a stored version anew, from the blocks of `source`, which has the same bytes.
+  void store_again(const FileEntry& version, const FileEntry& source);
+
   /// Takes over what waits in another batch, so that one commit stores both.
   void absorb(FileBatch other);
 
@@ -69,6 +72,11 @@ class FileBatch {
   /// Only reports the file if `current`, its stored version, has the same bytes.
   void encode_file(FileFacts file, const FileClaims& claims,
                    const std::optional<FileEntry>& current, const PieceReader& read);
+  void encode_again(const FileEntry& version, const PieceReader& read);
+  void encode_pending(PendingFile pending, std::optional<AvroCodec> codec, std::string_view first,
+                      const PieceReader& read);
+  /// The names of those stored versions that cannot be read.
+  std::set<std::string> damaged_among(std::vector<FileEntry> stored) const;
   void commit();
   void encode_pieces(std::optional<AvroCodec> codec, std::string_view first,
                      const PieceReader& read);

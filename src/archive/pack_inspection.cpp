@@ -73,6 +73,9 @@ class PackInspector {
     try {
       walk();
     } catch (const UnreadablePack& error) {
+      // A writer takes back an append that finds the disk full.
+      if (const std::uint64_t length = packs_.length(pack.path); length < pack.length)
+        return length == 0 ? PackCondition() : inspect({pack.path, length});
       look_up();
       report(Verdict::damaged, now_.whole_length, error.what(),
              "Check the disk, or put the pack back from a backup.");

@@ -9,6 +9,8 @@
 #include <unordered_map>
 
 #include "archive/entries.hpp"
+#include "archive/entry_records.hpp"
+#include "archive/pack_part.hpp"
 #include "archive/pack_record.hpp"
 #include "core/checksum.hpp"
 #include "core/room.hpp"
@@ -18,11 +20,8 @@ namespace hymet {
 namespace {
 
 /// One pack of a series, as the catalogue has it.
-struct Part {
+struct Part : PartRecord {
   std::uint32_t number = 0;
-  AvroCodec codec = AvroCodec::null;
-  std::string marker;
-  std::uint64_t length = 0;
 };
 
 /// A file's blocks, and the bytes that they are in.
@@ -68,12 +67,7 @@ class AppendPlan {
 
   void put_lengths(CatalogEdit& edit) const {
     for (const auto& [series, open] : open_) {
-      std::string key = parts_prefix(series.first);
-      put_ordered(key, ~open.part.number);
-      std::string value(1, static_cast<char>(open.part.codec));
-      value += open.part.marker;
-      put_varint(value, open.part.length);
-      edit.put(key, value);
+      edit.put(PartName{series.first, packs_.node(), open.part.number}.key(), open.part.serialize());
     }
   }
 
@@ -85,11 +79,11 @@ class AppendPlan {
   };
 
   std::string parts_prefix(std::string_view series) const {
-    return fmt::format("p{}_{}{}", series, packs_.node(), '\0');
+    return PartName{series, packs_.node()}.prefix();
   }
 
   std::string path_of(std::string_view series, std::uint32_t number) const {
-    return fmt::format("{}_{}_{:04}.avro", series, packs_.node(), number);
+    return PartName{series, packs_.node(), number}.path();
   }
 
   void place(const CatalogView& view, PendingFile& file, std::string_view bytes) {
@@ -112,10 +106,7 @@ class AppendPlan {
     std::optional<Part> last;
     const std::string prefix = parts_prefix(file.series);
     view.scan(prefix, {}, [&](std::string_view key, std::string_view value) {
-      ByteReader in(value);
-      Part part{~ByteReader(key.substr(prefix.size())).ordered<std::uint32_t>(),
-                static_cast<AvroCodec>(in.fixed<std::uint8_t>()),
-                std::string(in.bytes(avro_marker_bytes)), in.varint()};
+      Part part{PartRecord::parse(value), ~ByteReader(key.substr(prefix.size())).ordered<std::uint32_t>()};
       highest = std::max(highest, part.number);
       if (part.codec == file.codec) last = std::move(part);
       return !last;
@@ -132,7 +123,7 @@ class AppendPlan {
     while (packs_.exists(path_of(file.series, highest))) ++highest;
     const std::string marker = random_bytes(avro_marker_bytes);
     open.header = pack_header(file.codec, marker);
-    open.part = {highest, file.codec, marker, open.header.size()};
+    open.part = {{file.codec, marker, open.header.size()}, highest};
     appends_.push_back({path_of(file.series, highest), 0, {open.header}});
   }
 
@@ -179,7 +170,7 @@ std::vector<Blocks> judge_all(const CatalogView& view, std::span<PendingFiles* c
   std::vector<Blocks> blocks;
   for (const PendingFiles* pending : group) {
     for (PendingFile& file : pending->files) {
-      if (file.is_whole) file.outcome = judge.judge(view, file);
+      if (file.is_whole && !file.is_stored_again) file.outcome = judge.judge(view, file);
       if (file.outcome != FileOutcome::unchanged) blocks.push_back({&file, pending->bytes});
     }
   }
@@ -220,10 +211,12 @@ void PackWriter::commit(PendingFiles pending) {
 void PackWriter::commit_alone(std::span<PendingFiles* const> group) {
   std::deque<AppendPlan> plans;
   std::vector<const FileEntry*> entries;
+  std::vector<const FileEntry*> moved;
   catalog_.read(Space::files, [&](const CatalogView& view) {
     std::vector<Blocks> blocks = judge_all(view, group);
     for (const Blocks& each : blocks) {
-      if (each.file->is_whole) entries.push_back(&each.file->entry);
+      if (!each.file->is_whole) continue;
+      (each.file->is_stored_again ? moved : entries).push_back(&each.file->entry);
     }
     plans.emplace_back(packs_, part_bytes_, view, std::move(blocks));
   });
@@ -242,6 +235,7 @@ void PackWriter::commit_alone(std::span<PendingFiles* const> group) {
     catalog_.write(Space::files, [&](CatalogEdit& edit) {
       for (const AppendPlan& plan : plans) plan.put_lengths(edit);
       put_entries(edit, entries);
+      for (const FileEntry* entry : moved) replace_entry(edit, *entry);
     });
   } catch (const Error& error) {
     if (error.fault() == Fault::no_space && !disk_.empty()) take_back(plans.front().appends());

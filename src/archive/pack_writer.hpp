@@ -36,6 +36,8 @@ struct PendingFile {
   AvroCodec codec = AvroCodec::null;
   std::vector<Block> blocks;
   bool is_whole = false;  ///< These blocks end the file, so its entry is due.
+  /// It is a stored version, written again, and its entry is to lead to these blocks instead.
+  bool is_stored_again = false;
   FileOutcome outcome = FileOutcome::added;
 };
 

@@ -10,6 +10,7 @@
 
 #include "backends/embedded/damage/page_walk.hpp"
 #include "backends/embedded/damage/records.hpp"
+#include "backends/embedded/environment.hpp"
 #include "core/bytes.hpp"
 #include "core/text.hpp"
 
@@ -18,13 +19,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using Environment = std::unique_ptr<MDB_env, decltype(&mdb_env_close)>;
+using RawEnvironment = std::unique_ptr<MDB_env, decltype(&mdb_env_close)>;
 using RawTransaction = std::unique_ptr<MDB_txn, decltype(&mdb_txn_abort)>;
 
 /// Null if LMDB will not open it.
-Environment open_environment(const fs::path& path, unsigned flags, std::uint64_t map_bytes) {
+RawEnvironment open_environment(const fs::path& path, unsigned flags, std::uint64_t map_bytes) {
   MDB_env* raw = nullptr;
-  Environment environment(mdb_env_create(&raw) == MDB_SUCCESS ? raw : nullptr, mdb_env_close);
+  RawEnvironment environment(mdb_env_create(&raw) == MDB_SUCCESS ? raw : nullptr, mdb_env_close);
   mdb_env_set_mapsize(raw, map_bytes);
   mdb_env_set_maxdbs(raw, shelf_count);
   if (mdb_env_open(raw, path.c_str(), flags | MDB_NOTLS, 0600) != MDB_SUCCESS) environment.reset();
@@ -62,12 +63,9 @@ class Copy {
   }
 
  private:
-  static void check(int status) {
-    if (status > 0) throw_system_error(status, "copy the tables");
-    if (status < 0) throw Error(Fault::unavailable, mdb_strerror(status));
-  }
+  static void check(int status) { check_lmdb(status, "copy the tables"); }
 
-  Environment environment_;
+  RawEnvironment environment_;
   RawTransaction transaction_{nullptr, mdb_txn_abort};
   std::size_t waiting_bytes_ = 0;
 };
@@ -93,7 +91,7 @@ Survey survey(const fs::path& folder, const File& data) {
     found.is_newer = ByteReader(sealed).varint() > Database::format_version;
   };
   // A read transaction keeps writers from reusing the pages that the walk will come to.
-  Environment environment(nullptr, mdb_env_close);
+  RawEnvironment environment(nullptr, mdb_env_close);
   if (PageWalk(data, {[](const PageFault& /*fault*/) {}}).has_sound_start()) {
     environment = open_environment(folder, MDB_RDONLY, ample_map(data));
   }
