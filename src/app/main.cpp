@@ -10,7 +10,8 @@ int main(int argc, char** argv) {
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
   if (argc == 1 && std::string_view(argv[0]) == hymet::bufr::decoder_name)
     return hymet::bufr::run_decoder();
-  return hymet::cli::run({argv, argv + argc}, [](const auto& folder, hymet::Opening opening) {
-    return hymet::open_store(folder, opening);
-  }, hymet::inspect_folder);
+  return hymet::cli::run(
+      {argv, argv + argc},
+      [](const auto& folder, hymet::Opening opening) { return hymet::open_store(folder, opening); },
+      hymet::inspect_folder);
 }

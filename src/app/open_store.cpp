@@ -28,8 +28,9 @@ bool has_lost_tables(const std::filesystem::path& folder) {
   std::error_code absent;
   const std::uintmax_t size = file_size(folder / "tables" / "data.mdb", absent);
   if (absent ? absent != std::errc::no_such_file_or_directory : size > 0) return false;
-  return std::ranges::any_of(std::filesystem::recursive_directory_iterator(folder / "packs", absent),
-                             [](const auto& entry) { return entry.path().extension() == ".avro"; });
+  return std::ranges::any_of(
+      std::filesystem::recursive_directory_iterator(folder / "packs", absent),
+      [](const auto& entry) { return entry.path().extension() == ".avro"; });
 }
 
 constexpr std::string_view lost_tables = "the store has packs, but its tables/data.mdb is gone";

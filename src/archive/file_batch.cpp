@@ -147,10 +147,11 @@ void FileBatch::encode_held() {
 // "Unchanged" tells a sender that the bytes are safe here, so it is said only of a sound copy.
 std::set<std::string> FileBatch::damaged_among(std::vector<FileEntry> stored) const {
   std::set<std::string> names;
-  find_unreadable(context_.writer.packs(), stored, [&](const FileEntry& file, const Unreadable& fault) {
-    log_line(fmt::format("{}; storing it again", fault.what()));
-    names.insert(file.name);
-  });
+  find_unreadable(context_.writer.packs(), stored,
+                  [&](const FileEntry& file, const Unreadable& fault) {
+                    log_line(fmt::format("{}; storing it again", fault.what()));
+                    names.insert(file.name);
+                  });
   return names;
 }
 
@@ -169,7 +170,8 @@ void FileBatch::encode_again(const FileEntry& version, const PieceReader& read) 
   pending.entry.extents.clear();
   pending.is_stored_again = true;
   const bool is_usual = old.codec == AvroCodec::deflate;
-  encode_pending(std::move(pending), is_usual ? std::nullopt : std::optional(old.codec), read(0), read);
+  encode_pending(std::move(pending), is_usual ? std::nullopt : std::optional(old.codec), read(0),
+                 read);
 }
 
 void FileBatch::encode_file(FileFacts file, const FileClaims& claims,
@@ -286,7 +288,8 @@ void FileBatch::commit() {
   blocks_.clear();
   series_.clear();
   for (PendingFile& file : files_) {
-    if (file.is_whole) context_.on_stored(file.entry, file.is_stored_again ? FileOutcome::unchanged : file.outcome);
+    if (file.is_whole)
+      context_.on_stored(file.entry, file.is_stored_again ? FileOutcome::unchanged : file.outcome);
     file.blocks.clear();
   }
   std::erase_if(files_, [](const PendingFile& file) { return file.is_whole; });

@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "archive/entry_records.hpp"
-#include "archive/expired_files.hpp"
 #include "archive/file_reader.hpp"
 #include "archive/pack_inspection.hpp"
 #include "core/text.hpp"
@@ -38,8 +37,7 @@ class FileInspector {
       revision_ = view.stamp().revision;
       damage_in([&] { totals = file_totals(view); });
     });
-    const PackConditions conditions =
-        inspect_packs(catalog_, packs_, revision_, inspection_);
+    const PackConditions conditions = inspect_packs(catalog_, packs_, revision_, inspection_);
     inspection_.progress().begin("Checking entries", totals ? totals->count : 0);
     for_each_page([this](std::vector<FileEntry>& page) { count_and_cross_check(page); });
     inspection_.checked.files += counted_.count;
@@ -73,10 +71,12 @@ class FileInspector {
         return !more;
       };
       try {
-        catalog_.read(Space::files, [&](auto& view) { view.scan(by_name, std::string(from), take); });
+        catalog_.read(Space::files,
+                      [&](auto& view) { view.scan(by_name, std::string(from), take); });
       } catch (const Error& error) {
         const auto damaged = inspection_.damaged_file_keys.lower_bound(from);
-        if (error.fault() != Fault::damaged || damaged == inspection_.damaged_file_keys.end()) throw;
+        if (error.fault() != Fault::damaged || damaged == inspection_.damaged_file_keys.end())
+          throw;
         from = *damaged + '\0';
         more = true;
         is_count_whole_ = false;
@@ -135,9 +135,10 @@ class FileInspector {
                               now.bytes + counted_.bytes - stored.bytes});
       });
     }
-    report_derived({.what = fmt::format("the totals say {} of {}, and the entries {} of {}",
-                                        counted(stored.count, "file"), counted(stored.bytes, "byte"),
-                                        counted_.count, counted_.bytes)});
+    report_derived(
+        {.what = fmt::format("the totals say {} of {}, and the entries {} of {}",
+                             counted(stored.count, "file"), counted(stored.bytes, "byte"),
+                             counted_.count, counted_.bytes)});
   }
 
   void read_files_of(const Paths& doubted) {
@@ -164,9 +165,11 @@ class FileInspector {
       });
     });
     const bool is_current = current == version_key(file);
-    Finding finding{.what = fault.what(), .file = file.name, .pack = fault.pack, .offset = fault.offset};
+    Finding finding{
+        .what = fault.what(), .file = file.name, .pack = fault.pack, .offset = fault.offset};
     if (!is_current) {
-      finding.what += fmt::format(" (its earlier version of {})", format_time(Time::instant(file.received)));
+      finding.what +=
+          fmt::format(" (its earlier version of {})", format_time(Time::instant(file.received)));
     }
     packs_in_need_.insert(fault.pack);
     for (FileEntry& twin : twins) {
@@ -186,17 +189,20 @@ class FileInspector {
     Paths flawed;
     for (const auto& [path, condition] : conditions) {
       const auto finding = [&, &pack = path](std::uint64_t offset, std::string_view what) {
-        return Finding{.verdict = Verdict::damaged,
-                       .what = fmt::format("pack {}, from byte {}: {}", in_quotes(pack), offset, what),
-                       .pack = pack,
-                       .offset = offset};
+        return Finding{
+            .verdict = Verdict::damaged,
+            .what = fmt::format("pack {}, from byte {}: {}", in_quotes(pack), offset, what),
+            .pack = pack,
+            .offset = offset};
       };
       if (packs_in_need_.contains(path)) continue;
       if (!condition.flaw.empty() && expected_blocks_.contains(path)) {
         flawed.insert(path);
         inspection_.report_mendable(finding(condition.flaw_offset, condition.flaw));
       } else if (condition.unreadable_bytes > 0) {
-        Finding unneeded = finding(condition.first_unreadable, counted(condition.unreadable_bytes, "unreadable byte") + " that no file needs");
+        Finding unneeded =
+            finding(condition.first_unreadable,
+                    counted(condition.unreadable_bytes, "unreadable byte") + " that no file needs");
         unneeded.verdict = Verdict::leftover;
         inspection_.report(unneeded);
       }
@@ -206,9 +212,6 @@ class FileInspector {
 
   /// Packs never change, so their files go to ones that any Avro reader can open.
   void move_files_from(const Paths& flawed) {
-    catalog_.write(Space::files, [&](CatalogEdit& edit) {
-      for (const std::string& path : flawed) close_pack(edit, path);
-    });
     inspection_.progress().begin("Moving files", counted_.count);
     for_each_page([&](std::span<const FileEntry> page) {
       for (const FileEntry& entry : page) {

@@ -54,8 +54,8 @@ std::string_view FileReader::read_piece(std::uint64_t offset) {
   ByteReader in(block);
   const PackRecord record = read_record(avro_expand(
       extent().codec, read_avro_block(in).data, size + file_.name.size() + room_for_facts, plain_));
-  if (record.file.name != file_.name || record.file.hash != file_.hash || record.piece.offset != offset ||
-      record.piece.bytes.size() != size) {
+  if (record.file.name != file_.name || record.file.hash != file_.hash ||
+      record.piece.offset != offset || record.piece.bytes.size() != size) {
     throw_damaged("the record belongs to another file");
   }
   return record.piece.bytes;
@@ -72,10 +72,11 @@ bool FileReader::read(std::string& out) {
     throw;
   } catch (const Error& error) {
     const std::uint64_t offset = extent().offset + offset_in_extent_;
-    const Error located(error.fault(),
-                        fmt::format("cannot read {} from byte {} of pack {}: {}", in_quotes(file_.name),
-                                    offset, in_quotes(extent().pack), error.what()),
-                        error.remedy());
+    const Error located(
+        error.fault(),
+        fmt::format("cannot read {} from byte {} of pack {}: {}", in_quotes(file_.name), offset,
+                    in_quotes(extent().pack), error.what()),
+        error.remedy());
     throw Unreadable(located, extent().pack, offset);
   }
   pass_block();

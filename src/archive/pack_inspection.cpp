@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "archive/entry_records.hpp"
-#include "archive/expired_files.hpp"
 #include "archive/pack_part.hpp"
 #include "archive/pack_walk.hpp"
 #include "core/text.hpp"
@@ -161,7 +160,6 @@ class PackInspector {
     std::vector<Unentered> whole;
     catalog_.read(Space::files, [&](const CatalogView& view) {
       damage_in([&] {
-        now_.is_closed = is_closed(view, now_.pack.path);
         const auto part = now_.name ? view.get(now_.name->key()) : std::nullopt;
         now_.committed = part ? PartRecord::parse(*part).length : 0;
       });
@@ -181,7 +179,7 @@ class PackInspector {
       if (entry.revision <= revision_ && points_at(entry, block)) ++now_.condition.entered_blocks;
       return;
     }
-    if (now_.is_closed || has_expired(view, block.file)) return;
+    if (now_.is_closed) return;
     const auto found = unentered_.try_emplace(key, Unentered{block.file}).first;
     Unentered& version = found->second;
     if (block.piece >= version.piece_count() || block.file.hash != version.file.hash) return;
@@ -194,7 +192,8 @@ class PackInspector {
 
   void enter(std::span<const Unentered> whole) {
     std::map<std::string, FileEntry> entries;
-    for (const Unentered& version : whole) entries.emplace(entry_key(version.file), version.entry());
+    for (const Unentered& version : whole)
+      entries.emplace(entry_key(version.file), version.entry());
     if (may_enter()) {
       make_durable();
       std::vector<std::string> keys;
@@ -329,7 +328,8 @@ void refuse_newer_packs(const PackStore& packs) {
   }
 }
 
-PackConditions inspect_packs(Catalog& catalog, PackStore& packs, Revision revision, Inspection& inspection) {
+PackConditions inspect_packs(Catalog& catalog, PackStore& packs, Revision revision,
+                             Inspection& inspection) {
   const std::vector<ListedPack> listed = list_packs(packs);
   std::uint64_t bytes = 0;
   for (const ListedPack& pack : listed) bytes += pack.length;

@@ -30,7 +30,7 @@ void refuse_newer_packs(const PackStore& packs);
 
 /// Entries later than `revision` are not counted. Memory grows with the packs and the unfinished
 /// files, but not with the files.
-PackConditions inspect_packs(Catalog& catalog, PackStore& packs, 
-                             Revision revision, Inspection& inspection);
+PackConditions inspect_packs(Catalog& catalog, PackStore& packs, Revision revision,
+                             Inspection& inspection);
 
 }  // namespace hymet

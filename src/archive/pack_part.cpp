@@ -29,8 +29,8 @@ std::string PartName::key() const {
 
 PartRecord PartRecord::parse(std::string_view value) {
   ByteReader in(value);
-  return {static_cast<AvroCodec>(in.fixed<std::uint8_t>()), std::string(in.bytes(avro_marker_bytes)),
-          in.varint()};
+  return {static_cast<AvroCodec>(in.fixed<std::uint8_t>()),
+          std::string(in.bytes(avro_marker_bytes)), in.varint()};
 }
 
 std::string PartRecord::serialize() const {

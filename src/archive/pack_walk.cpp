@@ -80,7 +80,8 @@ void PackWalk::read_header() {
 std::string_view PackWalk::bytes_at(std::uint64_t offset, std::size_t count) {
   count = std::min<std::uint64_t>(count, pack_.length - offset);
   if (offset < window_start_ || offset + count > window_start_ + window_.size()) {
-    fill_window(offset, std::max({count + longest_frame, piece_bytes, 2 * packs_.bytes_worth_a_read()}));
+    fill_window(offset,
+                std::max({count + longest_frame, piece_bytes, 2 * packs_.bytes_worth_a_read()}));
   }
   return std::string_view(window_).substr(offset - window_start_, count);
 }

@@ -67,7 +67,8 @@ class AppendPlan {
 
   void put_lengths(CatalogEdit& edit) const {
     for (const auto& [series, open] : open_) {
-      edit.put(PartName{series.first, packs_.node(), open.part.number}.key(), open.part.serialize());
+      edit.put(PartName{series.first, packs_.node(), open.part.number}.key(),
+               open.part.serialize());
     }
   }
 
@@ -106,7 +107,8 @@ class AppendPlan {
     std::optional<Part> last;
     const std::string prefix = parts_prefix(file.series);
     view.scan(prefix, {}, [&](std::string_view key, std::string_view value) {
-      Part part{PartRecord::parse(value), ~ByteReader(key.substr(prefix.size())).ordered<std::uint32_t>()};
+      Part part{PartRecord::parse(value),
+                ~ByteReader(key.substr(prefix.size())).ordered<std::uint32_t>()};
       highest = std::max(highest, part.number);
       if (part.codec == file.codec) last = std::move(part);
       return !last;

@@ -16,7 +16,8 @@ constexpr OptionSpec repair_option{"repair", "", "Mend what can be mended, and s
 /// Holds findings back until there are many, since printing takes the progress bar away.
 class Printer final : public Progress {
  public:
-  explicit Printer(Invocation& call) : call_(call), waiting_(call.wants_json ? R"({"findings":[)" : "") {}
+  explicit Printer(Invocation& call)
+      : call_(call), waiting_(call.wants_json ? R"({"findings":[)" : "") {}
 
   void begin(std::string_view stage, std::uint64_t total) override {
     call_.progress().begin(stage, total);
@@ -67,7 +68,8 @@ Report summary(const Inspection& inspection, const Report& more) {
   std::string checked = fmt::format("{} in {}", counted(files, "file"), counted(packs, "pack"));
   json.count("packs", packs).count("files", files);
   if (inspection.mending() != Mending::file_entries) {
-    checked = fmt::format("{} in {}, and {}", counted(rows, "row"), counted(datasets, "dataset"), checked);
+    checked = fmt::format("{} in {}, and {}", counted(rows, "row"), counted(datasets, "dataset"),
+                          checked);
     json.count("datasets", datasets).count("rows", rows);
   }
   if (outcomes.empty()) outcomes.emplace_back("all is well");
@@ -78,7 +80,8 @@ Report summary(const Inspection& inspection, const Report& more) {
 }
 
 void run_check(Invocation& call) {
-  run_inspection(call, call.options.flag(repair_option.name) ? Mending::everything : Mending::nothing);
+  run_inspection(call,
+                 call.options.flag(repair_option.name) ? Mending::everything : Mending::nothing);
 }
 
 }  // namespace

@@ -178,7 +178,8 @@ std::string default_store_folder(const Command& command) {
 
 }  // namespace
 
-int run(const std::vector<std::string>& words, const StoreOpener& opener, FolderInspector inspector) {
+int run(const std::vector<std::string>& words, const StoreOpener& opener,
+        FolderInspector inspector) {
   try {
     const std::vector<Command> commands = all_commands();
     Parser parser(commands, words);

@@ -52,7 +52,9 @@ void LmdbCatalog::inspect(Inspection& inspection) {
   inspection.progress().begin("Checking the catalogue", 0);
   inspect_shelf(*database_, {Shelf::meta, {}, describe_counter}, mends_files, inspection);
   ShelfCare files = care_of(Space::files, {}, {});
-  files.on_left = [&](std::string_view key) { inspection.damaged_file_keys.emplace(key.substr(1)); };
+  files.on_left = [&](std::string_view key) {
+    inspection.damaged_file_keys.emplace(key.substr(1));
+  };
   inspect_shelf(*database_, files, mends_files, inspection);
   if (inspection.mending() == Mending::file_entries) return;
   for (const ShelfCare& care :

@@ -31,14 +31,17 @@ bool inspect_rows(const Table& table, const Dataset& dataset, Inspection& inspec
     for (TimeRange rest = dataset.span; const auto cause = damage_within({&station, 1}, rest);) {
       TimeRange first = rest;
       while (first.first < first.last) {
-        const Time middle = Time::from_key(first.first.key() + (first.last.key() - first.first.key()) / 2);
-        first = damage_within({&station, 1}, {first.first, middle}) ? TimeRange{first.first, middle}
-                                                                    : TimeRange{middle.next(), first.last};
+        const Time middle =
+            Time::from_key(first.first.key() + (first.last.key() - first.first.key()) / 2);
+        first = damage_within({&station, 1}, {first.first, middle})
+                    ? TimeRange{first.first, middle}
+                    : TimeRange{middle.next(), first.last};
       }
       Finding finding = about_rows(dataset, {station}, first);
       finding.what += ": " + *cause;
       finding.remedy =
-          "Delete that row in the HBase shell, run 'hymet check --repair', and load it with --again.";
+          "Delete that row in the HBase shell, run 'hymet check --repair', and load it with "
+          "--again.";
       inspection.report(finding);
       rest.first = first.last.next();
     }
@@ -49,9 +52,11 @@ bool inspect_rows(const Table& table, const Dataset& dataset, Inspection& inspec
 /// The keys of the entries that cannot be decoded.
 std::vector<std::string> damaged_entries(const Catalog& catalog) {
   std::vector<std::string> keys;
-  scan_briefly(catalog, by_name, {}, [&](std::string_view key, std::string_view value) {
-    if (damage_in([&] { decode_entry({}, value); })) keys.emplace_back(key);
-    return true;
+  catalog.read(Space::files, [&](const CatalogView& view) {
+    view.scan(by_name, {}, [&](std::string_view key, std::string_view value) {
+      if (damage_in([&] { decode_entry({}, value); })) keys.emplace_back(key);
+      return true;
+    });
   });
   return keys;
 }

@@ -43,14 +43,16 @@ std::vector<StationNumber> all_station_numbers(const Dataset& dataset) {
   return numbers;
 }
 
-Finding about_rows(const Dataset& dataset, const std::set<StationNumber>& stations, TimeRange times) {
+Finding about_rows(const Dataset& dataset, const std::set<StationNumber>& stations,
+                   TimeRange times) {
   Finding finding{.what = "dataset " + dataset.name, .dataset = dataset.name};
   for (const StationNumber number : stations) {
     if (number < dataset.stations->size()) finding.stations.push_back(dataset.stations->id(number));
   }
   std::ranges::sort(finding.stations);
   if (const std::size_t count = finding.stations.size(); count > 0) {
-    finding.what += fmt::format(", station{} {}", count > 1 ? "s" : "", first_few(finding.stations, count));
+    finding.what +=
+        fmt::format(", station{} {}", count > 1 ? "s" : "", first_few(finding.stations, count));
   }
   times = {std::max(times.first, dataset.span.first), std::min(times.last, dataset.span.last)};
   if (times.empty()) return finding;
@@ -77,10 +79,10 @@ std::string how_to_reload(const Ledger& ledger, const Dataset& dataset, TimeRang
       return true;
     });
   });
-  return fmt::format("Restore a backup, or load those rows into {} with --again, and then any later "
-                     "corrections{}{}.",
-                     dataset.name, count > 0 ? ". Rows for those times came from " : "",
-                     first_few(names, count));
+  return fmt::format(
+      "Restore a backup, or load those rows into {} with --again, and then any later "
+      "corrections{}{}.",
+      dataset.name, count > 0 ? ". Rows for those times came from " : "", first_few(names, count));
 }
 
 void commit_repair(LedgerEdit& ledger, Head head, TimeRange times, std::int64_t more_rows) {

@@ -11,7 +11,8 @@
 namespace hymet {
 
 /// A finding whose text so far names a dataset, some of its stations, and times.
-Finding about_rows(const Dataset& dataset, const std::set<StationNumber>& stations, TimeRange times);
+Finding about_rows(const Dataset& dataset, const std::set<StationNumber>& stations,
+                   TimeRange times);
 
 /// The remedy for values that are lost within `times`, with the sources that brought rows there.
 std::string how_to_reload(const Ledger& ledger, const Dataset& dataset, TimeRange times);

@@ -58,15 +58,18 @@ class DatasetInspector {
   /// Returns whether its directory can be read.
   bool run() {
     if (sweep(Shelf::log, "an entry of its log")) inspect_log(table_, dataset_, inspection_);
-    sweep(Shelf::sources, "a note of a loaded file", [](auto&&... /*loading it again is harmless*/) {});
-    sweep(Shelf::touches, "a note for the cache", [this](Transaction& transaction, auto key, auto&) {
-      std::string stamp;
-      put_stamp(stamp, newest_head(transaction).dataset.stamp);
-      transaction.put_sealed(Shelf::touches, key, std::move(stamp));
-    });
+    sweep(Shelf::sources, "a note of a loaded file",
+          [](auto&&... /*loading it again is harmless*/) {});
+    sweep(Shelf::touches, "a note for the cache",
+          [this](Transaction& transaction, auto key, auto&) {
+            std::string stamp;
+            put_stamp(stamp, newest_head(transaction).dataset.stamp);
+            transaction.put_sealed(Shelf::touches, key, std::move(stamp));
+          });
     sweep(Shelf::tail_sizes, "a count of recent rows", [](auto&&... /*counted below*/) {});
     const bool has_tail = sweep(Shelf::tail, "a recent row", lose_rows(Shelf::tail));
-    const bool has_directory = sweep(Shelf::directory, "the note of a tile", lose_rows(Shelf::directory));
+    const bool has_directory =
+        sweep(Shelf::directory, "the note of a tile", lose_rows(Shelf::directory));
     if (has_tail) check_tail_sizes();
     if (has_directory && check_tiles() && has_tail) count_rows();
     return has_directory;
@@ -90,7 +93,8 @@ class DatasetInspector {
       finding.what += fmt::format(": {}", noun);
       return finding;
     };
-    return inspect_shelf(database_, {shelf, ordered_key(dataset_.id), describe, std::move(do_without)},
+    return inspect_shelf(database_,
+                         {shelf, ordered_key(dataset_.id), describe, std::move(do_without)},
                          inspection_.repairs(), inspection_);
   }
 
@@ -143,7 +147,8 @@ class DatasetInspector {
     for (BlockNumber number = 0; number * block_stations < dataset_.stations->size(); ++number) {
       const Transaction transaction = database_.read();
       TileCursor cursor(transaction, {dataset_.id, number}, {});
-      while (const auto tile = cursor.next()) tiles.push_back({{dataset_.id, number}, tile->span.first});
+      while (const auto tile = cursor.next())
+        tiles.push_back({{dataset_.id, number}, tile->span.first});
     }
     inspection_.progress().begin("Checking " + dataset_.name, tiles.size());
     std::vector<char> is_damaged(tiles.size());
@@ -163,9 +168,12 @@ class DatasetInspector {
   }
 
   /// The tile that has this time by now, if it is damaged.
-  std::optional<TileEntry> damaged_tile(const Transaction& transaction, Block block, Time time) const {
+  std::optional<TileEntry> damaged_tile(const Transaction& transaction, Block block,
+                                        Time time) const {
     const std::optional<TileEntry> tile = TileCursor(transaction, block, {time, time}).next();
-    const auto verify = [&] { verify_tile(get_blob(transaction, tile->blob), *tile, columns(transaction)); };
+    const auto verify = [&] {
+      verify_tile(get_blob(transaction, tile->blob), *tile, columns(transaction));
+    };
     return tile && damage_in(verify) ? tile : std::nullopt;
   }
 
@@ -186,15 +194,18 @@ class DatasetInspector {
     }
     const Salvage salvage = salvage_tile(stored.value, *tile, all);
     Finding finding = describe(salvage, block);
-    finding.remedy = "Restore a backup. Without one, 'hymet check --repair' saves the rest of the tile.";
+    finding.remedy =
+        "Restore a backup. Without one, 'hymet check --repair' saves the rest of the tile.";
     if (lock) {
       set_aside(database_, "tile", stored);
       std::vector<EncodedTile> saved;
-      if (!salvage.versions.current.empty()) saved = encode_tiles(salvage.versions, TileSize(all.size()));
+      if (!salvage.versions.current.empty())
+        saved = encode_tiles(salvage.versions, TileSize(all.size()));
       database_.write([&](Transaction& transaction) {
         erase_tile(transaction, block, *tile);
         for (const EncodedTile& each : saved)
-          put_entry(transaction, block, {each.span, put_blob(transaction, each.bytes), tile->revision});
+          put_entry(transaction, block,
+                    {each.span, put_blob(transaction, each.bytes), tile->revision});
         note_loss(transaction, salvage.times, finding);
       });
     }
@@ -203,14 +214,17 @@ class DatasetInspector {
 
   Finding describe(const Salvage& salvage, Block block) const {
     Finding finding = about_rows(
-        dataset_, salvage.stations.empty() ? stations_of(block.number) : salvage.stations, salvage.times);
+        dataset_, salvage.stations.empty() ? stations_of(block.number) : salvage.stations,
+        salvage.times);
     std::vector<std::string> names;
     const std::vector<Element>& elements = dataset_.definition->elements;
     for (std::size_t place = 0; place < elements.size(); ++place) {
-      if (salvage.columns.contains(element_column(place))) names.push_back(in_quotes(elements[place].name));
+      if (salvage.columns.contains(element_column(place)))
+        names.push_back(in_quotes(elements[place].name));
     }
     finding.what += names.empty() ? ": a tile's rows cannot be read"
-                                  : fmt::format(": a tile's values of {} cannot be read", fmt::join(names, ", "));
+                                  : fmt::format(": a tile's values of {} cannot be read",
+                                                fmt::join(names, ", "));
     return finding;
   }
 
@@ -237,13 +251,16 @@ class DatasetInspector {
 bool inspect_heads(Database& database, std::map<std::uint32_t, std::string>& names,
                    Inspection& inspection) {
   const auto describe = [](std::string_view name) {
-    return Finding{.what = fmt::format("dataset {}: its head", in_quotes(name)), .dataset = std::string(name)};
+    return Finding{.what = fmt::format("dataset {}: its head", in_quotes(name)),
+                   .dataset = std::string(name)};
   };
-  const bool is_whole = inspect_shelf(database, {Shelf::datasets, {}, describe}, inspection.repairs(), inspection);
+  const bool is_whole =
+      inspect_shelf(database, {Shelf::datasets, {}, describe}, inspection.repairs(), inspection);
   const Transaction transaction = database.read();
   Cursor cursor(transaction, Shelf::datasets, {});
   for (bool found = cursor.first(); found; found = cursor.next()) {
-    damage_in([&] { names[parse_head(cursor.key(), cursor.sealed_value()).dataset.id] = cursor.key(); });
+    damage_in(
+        [&] { names[parse_head(cursor.key(), cursor.sealed_value()).dataset.id] = cursor.key(); });
   }
   return is_whole;
 }
@@ -259,7 +276,8 @@ void inspect_datasets(const Table& table, Database& database, const Heads& heads
       const auto describe = [&](std::string_view /*key*/) {
         return Finding{.what = fmt::format("dataset {}: {}", name, noun), .dataset = name};
       };
-      return inspect_shelf(database, {shelf, ordered_key(id), describe}, inspection.repairs(), inspection);
+      return inspect_shelf(database, {shelf, ordered_key(id), describe}, inspection.repairs(),
+                           inspection);
     };
     const bool has_definition = sweep(Shelf::definitions, "its definition");
     if (!sweep(Shelf::stations, "its list of stations") || !has_definition) {
@@ -269,7 +287,8 @@ void inspect_datasets(const Table& table, Database& database, const Heads& heads
     try {
       std::optional<Dataset> dataset = table.find(name);
       if (!dataset) continue;
-      is_whole = DatasetInspector(table, database, heads, std::move(*dataset), inspection).run() && is_whole;
+      is_whole = DatasetInspector(table, database, heads, std::move(*dataset), inspection).run() &&
+                 is_whole;
       ++inspection.checked.datasets;
     } catch (const Error& error) {
       if (error.fault() == Fault::not_found) continue;  // It has just been renamed or dropped.

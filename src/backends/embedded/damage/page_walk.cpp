@@ -154,7 +154,8 @@ std::vector<PageWalk::Node> PageWalk::read_nodes(const Trip& trip, std::uint64_t
   // Nodes fill the top of a page without gaps.
   std::ranges::sort(spans);
   std::size_t reached = u16(bytes, 14);
-  for (const auto& [first, end] : spans) is_sound = std::exchange(reached, end) == first && is_sound;
+  for (const auto& [first, end] : spans)
+    is_sound = std::exchange(reached, end) == first && is_sound;
   if (!is_sound || reached != page_size_) fault(trip.shelf, page, "its records do not fit it");
   return nodes;
 }
@@ -168,7 +169,8 @@ void PageWalk::walk_page(Trip& trip, std::uint64_t page, int levels, Bound low, 
     // With one of the two right, it is likely to be the page all the same. Another page of the
     // right kind shows by its own number being one of the file's.
     if (!is_named && (kind_of(bytes) != kind || u64(bytes, 0) < is_taken_.size())) return;
-    if (kind_of(bytes) != branch_page && kind_of(bytes) != leaf_page) bytes.replace(10, 2, {static_cast<char>(kind), '\0'});
+    if (kind_of(bytes) != branch_page && kind_of(bytes) != leaf_page)
+      bytes.replace(10, 2, {static_cast<char>(kind), '\0'});
   }
   const std::vector<Node> nodes = read_nodes(trip, page, bytes);
   const bool is_branch = kind_of(bytes) == branch_page;

@@ -1,7 +1,7 @@
 #pragma once
 
-// LMDB trusts its pages: a wrong bit in one can crash it, or make it overwrite live data. This reads
-// a data file without LMDB, and trusts nothing.
+// LMDB trusts its pages: a wrong bit in one can crash it, or make it overwrite live data. This
+// reads a data file without LMDB, and trusts nothing.
 
 #include <cstdint>
 #include <functional>

@@ -60,14 +60,16 @@ void inspect_stray_tiles(Database& database, Inspection& inspection) {
   for (const auto& [slot, count] : strays.unpublished) {
     const std::optional<TileLock> lock = TileLock::try_take(database.folder(), slot);
     if (!lock || !Cursor(database.read(), Shelf::unpublished, ordered_key(slot)).first()) continue;
-    if (inspection.repairs()) [[maybe_unused]] const UnpublishedTiles frees_them(database, *lock);
+    if (inspection.repairs()) [[maybe_unused]]
+      const UnpublishedTiles frees_them(database, *lock);
     inspection.report_mendable(
         {Verdict::leftover, counted(count, "tile") + " of a load that did not finish"});
   }
   if (strays.tiles.empty()) return;
   for (const std::string& key : strays.tiles) {
     if (!inspection.repairs()) break;
-    set_aside(database, "tile", {key, std::string(database.read().get(Shelf::tiles, key).value_or(""))});
+    set_aside(database, "tile",
+              {key, std::string(database.read().get(Shelf::tiles, key).value_or(""))});
     database.write([&](Transaction& transaction) { transaction.erase(Shelf::tiles, key); });
   }
   inspection.report_mendable(

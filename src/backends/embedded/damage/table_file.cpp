@@ -87,7 +87,8 @@ Survey survey(const fs::path& folder, const File& data) {
   const auto read_format = [&](const std::string& shelf, std::string_view key, const auto& value) {
     if (shelf != "meta" || key != "format") return;
     const std::string sealed = value();
-    if (!is_sound({std::string(key), sealed})) return note({0, 0, shelf, "the format is unreadable"});
+    if (!is_sound({std::string(key), sealed}))
+      return note({0, 0, shelf, "the format is unreadable"});
     found.is_newer = ByteReader(sealed).varint() > Database::format_version;
   };
   // A read transaction keeps writers from reusing the pages that the walk will come to.
@@ -165,7 +166,10 @@ void inspect_table_file(const fs::path& folder, Inspection& inspection) {
     for (const PageFault& fault : found.faults) {
       inspection.report({.verdict = verdict,
                          .what = fmt::format("page {} of tables/data.mdb, in {}: {}", fault.page,
-                                             fault.shelf.starts_with("the ") ? fault.shelf : "the table " + in_quotes(fault.shelf), fault.what),
+                                             fault.shelf.starts_with("the ")
+                                                 ? fault.shelf
+                                                 : "the table " + in_quotes(fault.shelf),
+                                             fault.what),
                          .remedy = &fault == &found.faults.back() ? std::string(remedy) : "",
                          .offset = fault.offset});
     }
@@ -180,10 +184,11 @@ void inspect_table_file(const fs::path& folder, Inspection& inspection) {
                   "Stop every hymet that uses this store, and run 'hymet check --repair'.");
   }
   const fs::path kept = rebuild(folder, data);
-  report(Verdict::lost,
-         fmt::format("The tables have been rebuilt from all that could be read, and the old file is "
-                     "kept as damaged/{}. Anything else that such a page held is only in a backup.",
-                     kept.filename().native()));
+  report(
+      Verdict::lost,
+      fmt::format("The tables have been rebuilt from all that could be read, and the old file is "
+                  "kept as damaged/{}. Anything else that such a page held is only in a backup.",
+                  kept.filename().native()));
 }
 
 void explain_crashes() {

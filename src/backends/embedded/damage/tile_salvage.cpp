@@ -52,8 +52,8 @@ std::vector<Hole> save_part(std::string_view tile, RowSet::Part part, const Tile
 }
 
 void outrank(Batch& past, const Hole& hole) {
-  const RowRange rows = hole.station ? rows_of(past, *hole.station, hole.times)
-                                     : RowRange{0, past.size()};
+  const RowRange rows =
+      hole.station ? rows_of(past, *hole.station, hole.times) : RowRange{0, past.size()};
   for (Column& column : past.columns) {
     if (is_key(column.id) || std::ranges::count(hole.columns, column.id) == 0) continue;
     for (std::size_t row = rows.first; row < rows.end; ++row) {
