@@ -129,10 +129,11 @@ class PackInspector {
   void walk() {
     PackWalk walk(packs_, now_.pack);
     PackCondition& condition = now_.condition;
+    now_.whole_length = now_.pack.length;  // if it is a header and no more
     while (std::optional<PackStretch> stretch = walk.next()) {
       inspection_.progress().advance(stretch->length);
+      now_.whole_length = stretch->offset + (stretch->is_torn ? 0 : stretch->length);
       if (stretch->is_torn) break;
-      now_.whole_length += stretch->length;
       if (!stretch->fault.empty() && condition.flaw.empty() &&
           (stretch->record || stretch->offset == 0)) {
         condition.flaw = stretch->fault;

@@ -29,8 +29,10 @@ class Printer final : public Progress {
       waiting_ += (std::exchange(has_findings_, true) ? "," : "") + to_json(finding).finish();
     } else {
       const std::string_view verdict = verdict_names.at(static_cast<std::size_t>(finding.verdict));
-      add_line(waiting_, fmt::format("{}: {}", verdict, finding.what));
-      if (!finding.remedy.empty()) add_line(waiting_, "  " + finding.remedy);
+      std::string lines;
+      add_line(lines, fmt::format("{}: {}", verdict, finding.what));
+      if (!finding.remedy.empty()) add_line(lines, "  " + finding.remedy);
+      waiting_ += lines + '\n';
     }
     if (waiting_.size() > std::size_t{1} << 20) flush();
   }

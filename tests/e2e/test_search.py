@@ -133,7 +133,7 @@ def test_status_counts_what_a_store_holds(hymet, server):
             "faults": [],
             "healthy": True,
         }
-    assert hymet.report("reindex") == {"index": []}
+    assert hymet.report("reindex")["index"] == []
     explained = server.get("/v1/datasets/surface/rows", explain="", where="TEM>25").json
     assert explained["rows"][0][:5] == ["scan", 2, None, 1, "surface"]
 

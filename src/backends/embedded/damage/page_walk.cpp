@@ -22,6 +22,7 @@ constexpr int deepest_tree = 32;
 enum PageKind : std::uint8_t { branch_page = 1, leaf_page = 2, overflow_page = 4, start_page = 8 };
 enum NodeKind : std::uint8_t { plain_node = 0, overflow_node = 1, tree_node = 2 };
 constexpr std::uint16_t integer_keys = 8;
+constexpr std::uint16_t made_without_folder = 0x4000;
 
 constexpr const char* start_name = "the file's header";
 constexpr const char* main_name = "the list of tables";
@@ -87,7 +88,7 @@ std::optional<PageWalk::Start> PageWalk::read_start(std::uint64_t page, std::str
                     u64(view, 136), u64(view, 144)};
   if (u64(view, 0) != page || kind_of(view) != start_page || u32(view, 16) != magic ||
       u32(view, 20) != 1 || u64(view, 24) != 0 || u32(view, 40) != page_size_ ||
-      start.free.flags != integer_keys || start.main.flags != 0) {
+      (start.free.flags & ~made_without_folder) != integer_keys || start.main.flags != 0) {
     fault(start_name, page, "it is not as LMDB writes it");
     // Its commit is the one to save, if it still names a list of tables.
     const bool has_root = start.main.root < data_.size() / page_size_ && start.main.root != 0;
