@@ -1,17 +1,27 @@
 #include "core/words.hpp"
 
+#include "core/lanes.hpp"
+
 namespace hymet {
 
 HYMET_VECTORISED Census take_census(std::span<const Cell> cells) {
-  TagSet tags = 0;
-  std::uint64_t absent = 0;
-  for (const std::int64_t word : as_words(cells)) {
-    // A shift of the word's own bit, since compilers vectorise no shift of a constant.
-    const auto bits = static_cast<std::uint64_t>(word);
-    tags |= ((bits | 1) & 1) << (bits & ((1U << Cell::tag_bits) - 1));
-    absent += word == 0 ? 1 : 0;
+  const auto words = as_words(cells);
+  UnsignedLanes tags{};
+  Lanes absent{};
+  std::size_t row = 0;
+  for (; row + lane_count <= words.size(); row += lane_count) {
+    Lanes some;
+    load_lanes(some, &words[row]);
+    tags |= (UnsignedLanes{} + 1) << (some & ((1 << Cell::tag_bits) - 1));
+    absent -= some == 0;
   }
-  return {tags, absent};
+  Census census{bits_of_any(tags)};
+  for (std::size_t lane = 0; lane < lane_count; ++lane) census.absent += absent[lane];
+  for (const Cell cell : cells.subspan(row)) {
+    census.tags |= tag_bit(cell.tag());
+    census.absent += cell.is_absent() ? 1 : 0;
+  }
+  return census;
 }
 
 }  // namespace hymet

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/lanes.hpp"
 #include "core/words.hpp"
 
 namespace hymet {
@@ -51,24 +52,16 @@ HYMET_VECTORISED void pack(std::span<const std::int64_t> values, std::uint64_t b
   }
 }
 
-HYMET_VECTORISED void unpack(const PackedArray array, std::size_t first,
-                             std::span<std::int64_t> out) {
-  if (array.is_constant()) {
-    std::ranges::fill(out, array[0]);
-    return;
-  }
-#pragma GCC unroll 4
-  for (std::size_t i = 0; i < out.size(); ++i) out[i] = array[first + i];
-}
-
 HYMET_VECTORISED Extent find_extent(std::span<const std::int64_t> values) {
-  std::int64_t min = values[0];
-  std::int64_t max = values[0];
-  for (const std::int64_t value : values) {
-    min = std::min(min, value);
-    max = std::max(max, value);
+  // The two halves are taken side by side, since each step waits for the one before it.
+  const std::size_t half = values.size() / 2;
+  Extent front{values.back(), values.back()};
+  Extent back = front;
+  for (std::size_t i = 0; i < half; ++i) {
+    front = {std::min(front.min, values[i]), std::max(front.max, values[i])};
+    back = {std::min(back.min, values[half + i]), std::max(back.max, values[half + i])};
   }
-  return {min, max};
+  return {std::min(front.min, back.min), std::max(front.max, back.max)};
 }
 
 }  // namespace
@@ -95,8 +88,21 @@ void put_packed(std::string& out, std::span<const std::int64_t> values, Extent e
   out.resize(end);
 }
 
-void PackedArray::read(std::size_t first, std::span<std::int64_t> out) const {
-  unpack(*this, first, out);
+HYMET_VECTORISED void PackedArray::read(std::size_t first, std::span<std::int64_t> out) const {
+  const PackedArray own = *this;  // a copy that `out` cannot alias
+  std::size_t done = 0;
+  if (own.width_ * lane_count <= widest_unaligned) {
+    // One word holds a value for each lane.
+    UnsignedLanes shifts;
+    fill_lanes(shifts, [&](std::size_t lane) { return lane * own.width_; });
+    for (; done + lane_count <= out.size(); done += lane_count) {
+      const std::size_t bit = (first + done) * own.width_;
+      const std::uint64_t word = load_fixed<std::uint64_t>(own.bits_ + bit / 8) >> bit % 8;
+      store_lanes((((UnsignedLanes{} + word) >> shifts) & own.mask_) + own.base_, &out[done]);
+    }
+  }
+#pragma GCC unroll 4
+  for (std::size_t i = done; i < out.size(); ++i) out[i] = own[first + i];
 }
 
 }  // namespace hymet

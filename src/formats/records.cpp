@@ -72,7 +72,9 @@ RowError BadRow::error(std::string_view source_name) const {
 
 std::size_t Records::reset(std::size_t columns, std::size_t bytes_left) {
   constexpr std::size_t cached_fields = 2048;
-  const std::size_t rows = std::min(cached_fields, bytes_left) / (columns + 1) + 1;
+  constexpr std::size_t least_rows = 32;  // for starting on a column to be worth its cost
+  const std::size_t rows = std::min(std::max(cached_fields / (columns + 1) + 1, least_rows),
+                                    bytes_left / (columns + 1) + 1);
   width = columns;
   fields.resize(rows * columns);
   lines.clear();

@@ -1,6 +1,8 @@
 #include "backends/embedded/bulk_commit.hpp"
 
 #include <algorithm>
+#include <future>
+#include <mutex>
 #include <utility>
 
 #include "backends/embedded/tail.hpp"
@@ -24,6 +26,46 @@ struct Unit {
   std::vector<UnpublishedTiles::Ticket> tiles;
 };
 
+/// Hands units' tiles to the store on a thread of its own, so that no builder waits for the disk.
+class TileCarrier {
+ public:
+  explicit TileCarrier(UnpublishedTiles& store) : store_(store) {}
+
+  /// Safe from any thread. Waits only while the group before is still on its way.
+  void add(Unit& unit, std::vector<EncodedTile> tiles) {
+    const std::scoped_lock lock(mutex_);
+    for (EncodedTile& tile : tiles) {
+      bytes_ += tile.bytes.size();
+      waiting_.emplace_back(&unit, std::move(tile));
+    }
+    if (bytes_ < group_bytes) return;
+    if (on_its_way_.valid()) on_its_way_.get();
+    on_its_way_ =
+        std::async(std::launch::async, &TileCarrier::deliver, this, std::exchange(waiting_, {}));
+    bytes_ = 0;
+  }
+
+  /// Returns once every unit has its tickets.
+  void finish() {
+    if (on_its_way_.valid()) on_its_way_.get();
+    deliver(std::exchange(waiting_, {}));
+  }
+
+ private:
+  using Group = std::vector<std::pair<Unit*, EncodedTile>>;
+  static constexpr std::size_t group_bytes = 16U << 20;
+
+  void deliver(Group group) {
+    for (auto& [unit, tile] : group) unit->tiles.push_back(store_.add(std::move(tile)));
+  }
+
+  UnpublishedTiles& store_;
+  std::mutex mutex_;  // guards the three below
+  Group waiting_;
+  std::size_t bytes_ = 0;
+  std::future<void> on_its_way_;
+};
+
 /// One try at a load, against the dataset as it stood at the start. Its tiles cannot change
 /// meanwhile, because of the lock, but small writes can add to its tails and its names.
 class Attempt {
@@ -45,13 +87,15 @@ class Attempt {
       for (const BlockNumber block : rows_->blocks()) plan_block(transaction, block);
     }
     progress.begin("storing", units_.size());
+    TileCarrier carrier(unpublished_);
     parallel_for(units_.size(), [&](std::size_t index) {
       Unit& unit = units_[index];
       std::vector<EncodedTile> tiles =
           build(database_.read(), start_.id, start_.stamp.revision, unit, unit.effect);
-      for (EncodedTile& tile : tiles) unit.tiles.push_back(unpublished_.add(std::move(tile)));
+      carrier.add(unit, std::move(tiles));
       progress.advance(1);
     });
+    carrier.finish();
   }
 
   /// Gives nothing if others have taken the numbers that the tiles use for new stations or columns.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "formats/short_numbers.hpp"
 #include "formats/written_number.hpp"
 #include "observations/ingest/codes.hpp"
 
@@ -25,7 +26,8 @@ double approximate(Cell number) {
 
 /// Whether the number's mark cannot be one that sets thousands apart.
 bool shows_mark(Cell number) {
-  return number.tag() != Cell::whole && number.tag() != Cell::whole + 3;
+  constexpr std::uint32_t doubtful = 1U << Cell::whole | 1U << (Cell::whole + 3);
+  return (~doubtful >> number.tag() & 1) != 0;
 }
 
 std::string_view without_flag(std::string_view text) {
@@ -92,43 +94,51 @@ void ElementReader::read(const Records& records, Cell* out, TextPool& texts) {
 
 /// The loop that nearly every field of a load goes through.
 void ElementReader::read_numbers(const Records& records, Cell* out, TextPool& texts) {
-  const char mark = marks.read_with;
   const std::size_t rows = records.size();
   const std::size_t width = records.width;
-  const std::string_view* field = records.fields.data() + column_.column;
+  const std::string_view* fields = records.fields.data() + column_.column;
+  read_short_numbers(fields, width, marks.read_with, {out, rows});
   std::uint64_t numbers = 0;
   std::uint64_t with_mark = 0;
-  double lowest = findings.lowest;
-  double highest = findings.highest;
-  for (std::size_t row = 0; row < rows; ++row, field += width) {
-    Cell cell = read_short_number(*field, mark);
-    if (cell.is_absent()) [[unlikely]] {
-      if (field->empty()) {
-        out[row] = is_null(*field) ? Cell(Cell::missing) : Cell();
-        continue;
-      }
-      cell = read_long_number(*field, mark);
-      if (cell.is_absent()) {
-        out[row] = read_unusual({*field, records.lines[row]}, texts);
-        continue;
-      }
+  for (std::size_t row = 0; row < rows; ++row) {
+    const Cell cell = out[row];
+    const Familiar& familiar = familiar_[cell.tag()];
+    if (cell.word() >= familiar.least && cell.word() <= familiar.greatest) [[likely]] {
+      ++numbers;
+      with_mark += shows_mark(cell) ? 1 : 0;
+    } else if (const std::string_view field = fields[row * width]; !field.empty()) {
+      out[row] = read_unfamiliar(cell, {field, records.lines[row]}, texts);
+    } else if (is_null(field)) {
+      out[row] = Cell(Cell::missing);
     }
-    ++numbers;
-    with_mark += shows_mark(cell) ? 1 : 0;
-    if (const double value = approximate(cell); value <= safe_from_ || value >= safe_to_)
-        [[unlikely]] {
-      cell = screen(cell, {*field, records.lines[row]}, texts);
-    } else {
-      lowest = std::min(lowest, value);
-      highest = std::max(highest, value);
-    }
-    out[row] = cell;
   }
-  findings.lowest = std::min(findings.lowest, lowest);
-  findings.highest = std::max(findings.highest, highest);
+  count_numbers(numbers, with_mark);
+}
+
+/// `cell` is the field as a short number, or absent.
+[[gnu::noinline]] Cell ElementReader::read_unfamiliar(Cell cell, Field field, TextPool& texts) {
+  if (cell.is_absent()) cell = read_short_number(field.text, marks.read_with);
+  if (cell.is_absent()) cell = read_long_number(field.text, marks.read_with);
+  if (cell.is_absent()) return read_unusual(field, texts);
+  count_numbers(1, shows_mark(cell) ? 1 : 0);
+  const double value = approximate(cell);
+  if (value <= safe_from_ || value >= safe_to_) return screen(cell, field, texts);
+  findings.lowest = std::min(findings.lowest, value);
+  findings.highest = std::max(findings.highest, value);
+  if (cell.tag() >= familiar_.size()) return cell;
+  Familiar& familiar = familiar_[cell.tag()];
+  if (familiar.least > familiar.greatest || familiar.safe_from != safe_from_) {
+    familiar = {cell.word(), cell.word(), safe_from_};
+  }
+  familiar.least = std::min(familiar.least, cell.word());
+  familiar.greatest = std::max(familiar.greatest, cell.word());
+  return cell;
+}
+
+void ElementReader::count_numbers(std::uint64_t numbers, std::uint64_t with_mark) {
   findings.numbers += numbers;
   findings.measures += with_mark;
-  (mark == '.' ? marks.points : marks.commas) += with_mark;
+  (marks.read_with == '.' ? marks.points : marks.commas) += with_mark;
 }
 
 /// Names and flags seldom change from one row to the next, so a repeat shares the cell before it.

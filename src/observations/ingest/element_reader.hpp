@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 
@@ -35,9 +36,19 @@ class ElementReader {
     Sign sign = Sign::none;
   };
 
+  /// The words of one tag's cells from `least` to `greatest`, which say nothing new: they lie in
+  /// one safe range, between numbers that have been noted. None at first.
+  struct Familiar {
+    std::int64_t least = 1;
+    std::int64_t greatest = 0;
+    double safe_from = 0;
+  };
+
   void read_numbers(const Records& records, Cell* out, TextPool& texts);
   void read_texts(const Records& records, Cell* out, TextPool& texts);
   Text read_text(Field field, TextPool& texts);
+  Cell read_unfamiliar(Cell cell, Field field, TextPool& texts);
+  void count_numbers(std::uint64_t numbers, std::uint64_t with_mark);
   Cell read_unusual(Field field, TextPool& texts);
   std::optional<Cell> read_spelled(Field field, TextPool& texts);
   Cell screen(Cell number, Field field, TextPool& texts);
@@ -57,6 +68,7 @@ class ElementReader {
   /// Numbers strictly between these are ordinary: none of the special ranges holds one.
   double safe_from_ = 1;
   double safe_to_ = 0;
+  std::array<Familiar, Cell::whole + 8> familiar_;  ///< By tag, for short numbers.
   std::vector<std::pair<double, double>> special_ranges_;
   std::vector<std::pair<double, Cell>> number_rules_;
 };

@@ -24,11 +24,12 @@ constexpr std::size_t preview_rows = 5;
 constexpr std::size_t step_sample_rows = 50'000;
 constexpr std::size_t step_sample_bytes = 3U << 20;
 
-/// Pieces are small enough for every thread to have several, so that all finish together.
+/// Pieces are small enough for every thread to have several, so that all finish together, and to
+/// stay in the processor's cache. In a very large job they grow, since rows that come in no order
+/// are later fetched from every piece for every tile.
 std::size_t piece_bytes(std::uint64_t of_job) {
-  constexpr std::uint64_t pieces_for_a_thread = 8;
-  return std::clamp<std::uint64_t>(of_job / (pieces_for_a_thread * worker_count()), 1U << 20,
-                                   6U << 20);
+  constexpr std::uint64_t pieces = 512;
+  return std::clamp<std::uint64_t>(of_job / pieces, 1U << 20, 6U << 20);
 }
 
 /// The rows of a batch that stand first in the inputs.

@@ -14,6 +14,7 @@ namespace hymet {
 std::optional<StationNumber> StationCache::find(std::string_view name) {
   if (last_ != nullptr && last_->next != nullptr && last_->next->name == name) {
     last_ = last_->next;
+    __builtin_prefetch(last_->next);
     return last_->number;
   }
   const auto found = by_name_.find(name);

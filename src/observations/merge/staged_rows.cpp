@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/words.hpp"
+#include "observations/merge/staged_segment.hpp"
 
 namespace hymet {
 namespace {
@@ -33,97 +33,11 @@ std::vector<std::uint32_t> block_and_time_order(const Batch& rows) {
   return order;
 }
 
-/// The bytes that Segment::open() reads.
-std::string pack_segment(const Batch& rows, std::span<const std::uint32_t> order) {
-  std::string out;
-  out.reserve(rows.size() * (rows.columns.size() * 3 + 16));
-  std::vector<std::int64_t> words(rows.size());
-  const auto put = [&](const auto& values) {
-    std::ranges::transform(order, words.begin(), [&](std::uint32_t row) {
-      return static_cast<std::int64_t>(values[row]);
-    });
-    put_packed(out, words);
-  };
-  put(rows.stations);
-  put(as_words(std::span(rows.times)));
-  put(as_words(std::span(rows.origins)));
-  if (rows.lines.empty()) {
-    put_packed(out, {});
-  } else {
-    put(rows.lines);
-  }
-  put_varint(out, rows.columns.size());
-  for (const Column& column : rows.columns) {
-    put_varint(out, column.id);
-    put(as_words(std::span(column.cells)));
-    put_varint(out, column.origins.size());
-    if (!column.origins.empty()) put(as_words(std::span(column.origins)));
-  }
-
-  std::string texts;
-  words.assign(1, 0);
-  for (std::size_t index = 0; index < rows.texts.size(); ++index) {
-    texts += rows.texts.entry(Cell(Cell::text, static_cast<std::int64_t>(index)));
-    words.push_back(static_cast<std::int64_t>(texts.size()));
-  }
-  put_varint(out, words.size());
-  put_packed(out, words);
-  put_sized(out, texts);
-  out.append(PackedArray::slack, '\0');
-  return out;
-}
-
-template <class T>
-std::span<T> grow(std::vector<T>& values, std::size_t start, std::size_t count) {
-  values.resize(start + count);
-  return std::span(values).subspan(start);
-}
-
 }  // namespace
 
-void StagedRows::Segment::open(ByteReader in) {
-  for (PackedArray* array : {&stations, &times, &origins, &lines}) array->open(in, rows);
-  columns.resize(in.varint());
-  for (PackedColumn& column : columns) {
-    column.id = static_cast<ColumnId>(in.varint());
-    column.cells = PackedArray(in, rows);
-    if (in.varint() != 0) column.origins.emplace(in, rows);
-  }
-  const std::size_t text_bounds = in.varint();
-  has_texts = text_bounds > 1;
-  text_ends = PackedArray(in, text_bounds);
-  texts = in.sized();
-}
+StagedRows::StagedRows(std::filesystem::path scratch) : scratch_(std::move(scratch)) {}
 
-void StagedRows::Segment::append_to(Batch& out, std::size_t first, std::size_t end) const {
-  const std::size_t start = out.size();
-  const std::size_t count = end - first;
-  for (std::size_t row = first; row < end; ++row) {
-    out.stations.push_back(static_cast<StationNumber>(stations[row]));
-  }
-  times.read(first, as_words(grow(out.times, start, count)));
-  origins.read(first, as_words(grow(out.origins, start, count)));
-  lines.read(first, as_words(grow(out.lines, start, count)));
-  for (const PackedColumn& packed : columns) {
-    Column& column = out.column(packed.id);
-    column.cells.reserve(out.times.capacity());
-    const std::span<Cell> cells = grow(column.cells, start, count);
-    packed.cells.read(first, as_words(cells));
-    if (has_texts) {
-      for (Cell& cell : cells) {
-        if (!cell.is_pooled()) continue;
-        const auto index = static_cast<std::size_t>(cell.payload());
-        cell = out.texts.add(
-            cell.tag(), {texts.data() + text_ends[index], texts.data() + text_ends[index + 1]});
-      }
-    }
-    if (packed.origins) {
-      if (column.origins.empty()) column.origins = out.origins;
-      packed.origins->read(first, as_words(grow(column.origins, start, count)));
-    }
-  }
-  out.fill_columns();
-}
+StagedRows::~StagedRows() = default;
 
 void StagedRows::add(const Batch& rows) {
   if (rows.empty()) return;
@@ -143,7 +57,7 @@ void StagedRows::add(const Batch& rows) {
 
 void StagedRows::spill(const Batch& rows) {
   const std::vector<std::uint32_t> order = block_and_time_order(rows);
-  const std::string bytes = pack_segment(rows, order);
+  const std::string bytes = StagedSegment::pack(rows, order);
   const auto block_at = [&](std::size_t place) { return block_of(rows.stations[order[place]]); };
 
   std::unique_lock lock(mutex_);
@@ -153,9 +67,9 @@ void StagedRows::spill(const Batch& rows) {
     end = partition_index(first, order.size(),
                           [&](std::size_t place) { return block_at(place) == block_at(first); });
     fragments_[block_at(first)].push_back(
-        {segments_.size(), first, end, {rows.times[order[first]], rows.times[order[end - 1]]}});
+        {offsets_.size(), first, end, {rows.times[order[first]], rows.times[order[end - 1]]}});
   }
-  segments_.push_back({offset, rows.size()});
+  offsets_.push_back(offset);
   lock.unlock();
   file.write_at(offset, bytes);
 }
@@ -164,7 +78,8 @@ void StagedRows::index() {
   if (!held_.empty()) spill(std::exchange(held_, {}));
   if (!file_ || mapped_) return;
   const std::string_view bytes = mapped_.emplace(*file_).bytes();
-  for (Segment& segment : segments_) segment.open(ByteReader(bytes.substr(segment.offset)));
+  for (const std::uint64_t offset : offsets_)
+    segments_.emplace_back(ByteReader(bytes.substr(offset)));
 }
 
 std::vector<BlockNumber> StagedRows::blocks() const {
@@ -180,7 +95,7 @@ std::vector<Time> StagedRows::sample_times(BlockNumber block) const {
   for (const Fragment& fragment : fragments_.at(block)) {
     std::size_t row = fragment.first + skip;
     for (; row < fragment.end; row += sample_stride) {
-      sample.push_back(Time::from_key(segments_[fragment.segment].times[row]));
+      sample.push_back(segments_[fragment.segment].time(row));
     }
     skip = row - fragment.end;
   }
@@ -191,9 +106,9 @@ std::vector<Time> StagedRows::sample_times(BlockNumber block) const {
 std::size_t StagedRows::first_not_before(const Fragment& fragment, Time time) const {
   if (time <= fragment.span.first) return fragment.first;
   if (time > fragment.span.last) return fragment.end;
-  const PackedArray& times = segments_[fragment.segment].times;
+  const StagedSegment& segment = segments_[fragment.segment];
   return partition_index(fragment.first, fragment.end,
-                         [&](std::size_t row) { return times[row] < time.key(); });
+                         [&](std::size_t row) { return segment.time(row) < time; });
 }
 
 std::optional<Time> StagedRows::next_time(BlockNumber block, Time time) const {
@@ -201,33 +116,27 @@ std::optional<Time> StagedRows::next_time(BlockNumber block, Time time) const {
   for (const Fragment& fragment : fragments_.at(block)) {
     const std::size_t row = first_not_before(fragment, time);
     if (row == fragment.end) continue;
-    const Time found = Time::from_key(segments_[fragment.segment].times[row]);
+    const Time found = segments_[fragment.segment].time(row);
     next = std::min(next.value_or(found), found);
   }
   return next;
 }
 
 Batch StagedRows::read(BlockNumber block, TimeRange times) const {
-  std::vector<Fragment> pieces;
-  std::size_t rows = 0;
+  std::vector<StagedSegment::Stretch> stretches;
   for (const Fragment& fragment : fragments_.at(block)) {
     if (!fragment.span.overlaps(times)) continue;
-    pieces.push_back({fragment.segment, first_not_before(fragment, times.first),
-                      first_not_before(fragment, times.last.next())});
-    rows += pieces.back().end - pieces.back().first;
+    const std::size_t first = first_not_before(fragment, times.first);
+    const std::size_t end = first_not_before(fragment, times.last.next());
+    if (first < end) stretches.push_back({&segments_[fragment.segment], first, end});
   }
-  Batch out;
-  out.reserve(rows);
-  for (const Fragment& piece : pieces)
-    segments_[piece.segment].append_to(out, piece.first, piece.end);
-  return out;
+  return StagedSegment::unpack(stretches);
 }
 
 void StagedRows::for_each_batch(const std::function<void(Batch)>& visit) const {
-  for (const Segment& segment : segments_) {
-    Batch rows;
-    segment.append_to(rows, 0, segment.rows);
-    visit(std::move(rows));
+  for (const StagedSegment& segment : segments_) {
+    const StagedSegment::Stretch whole{&segment, 0, segment.size()};
+    visit(StagedSegment::unpack({&whole, 1}));
   }
 }
 

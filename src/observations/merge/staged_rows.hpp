@@ -18,11 +18,14 @@ using BlockNumber = std::uint32_t;
 inline constexpr StationNumber block_stations = 64;
 constexpr BlockNumber block_of(StationNumber station) { return station / block_stations; }
 
+class StagedSegment;
+
 /// The rows of a load, taken in any order and given back by block and time: an external sort.
 /// A few rows stay in memory. More go, bit-packed, to a nameless file.
 class StagedRows {
  public:
-  explicit StagedRows(std::filesystem::path scratch) : scratch_(std::move(scratch)) {}
+  explicit StagedRows(std::filesystem::path scratch);
+  ~StagedRows();
 
   /// Safe from any thread.
   void add(const Batch& rows);
@@ -41,30 +44,12 @@ class StagedRows {
   std::vector<Time> sample_times(BlockNumber block) const;
   /// The first time of a block's rows that is not before `time`, if any.
   std::optional<Time> next_time(BlockNumber block, Time time) const;
-  /// A block's rows within `times`, in no useful order.
+  /// A block's rows within `times`, by station and time.
   Batch read(BlockNumber block, TimeRange times) const;
   /// Visits all the rows, in batches as large as those that were added.
   void for_each_batch(const std::function<void(Batch)>& visit) const;
 
  private:
-  /// One added batch in the file, sorted by block and time.
-  struct Segment {
-    std::uint64_t offset = 0;
-    std::size_t rows = 0;
-    // The rest is set by index().
-    struct PackedColumn {
-      ColumnId id;
-      PackedArray cells;
-      std::optional<PackedArray> origins;
-    };
-    PackedArray stations, times, origins, lines, text_ends;
-    std::vector<PackedColumn> columns;
-    std::string_view texts;
-    bool has_texts = false;
-
-    void open(ByteReader in);
-    void append_to(Batch& out, std::size_t first, std::size_t end) const;
-  };
   /// The rows of one block in one segment.
   struct Fragment {
     std::size_t segment;
@@ -82,9 +67,11 @@ class StagedRows {
   Batch held_;
   std::optional<File> file_;
   std::uint64_t file_size_ = 0;
-  std::vector<Segment> segments_;
+  /// Each added batch is a segment of the file, sorted by block and time.
+  std::vector<std::uint64_t> offsets_;
   std::map<BlockNumber, std::vector<Fragment>> fragments_;
   std::optional<MappedFile> mapped_;
+  std::vector<StagedSegment> segments_;
 };
 
 }  // namespace hymet

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "backends/embedded/tiles/row_bits.hpp"
 #include "core/words.hpp"
 
 namespace hymet {
@@ -118,12 +119,14 @@ void fill_gaps(Words tags, Words payloads) {
   const auto has_payload = [](std::int64_t tag) { return is_in(payload_tags, tag); };
   const auto first = std::ranges::find_if(tags, has_payload);
   if (first == tags.end()) return;
-  const bool few_gaps = std::ranges::count_if(tags, has_payload) * 2 > std::ssize(tags);
-  std::int64_t filler = payloads[first - tags.begin()];
-  for (std::size_t i = 0; i < tags.size(); ++i) {
-    if (!has_payload(tags[i])) payloads[i] = filler;
-    if (few_gaps) filler = payloads[i];
-  }
+  RowBits gaps = RowBits::others(tags, *first);
+  RowBits(gaps).for_each([&](std::size_t row) {
+    if (has_payload(tags[row])) gaps.erase(row);
+  });
+  const bool few_gaps = gaps.size() * 2 < tags.size();
+  const std::int64_t filler = payloads[first - tags.begin()];
+  gaps.for_each(
+      [&](std::size_t row) { payloads[row] = few_gaps && row != 0 ? payloads[row - 1] : filler; });
 }
 
 /// Divides the payloads by their common factor, such as a gauge's 0.2 mm, and returns it.
@@ -137,19 +140,6 @@ std::int64_t take_out_factor(Words payloads) {
   if (factor <= 1) return 1;
   for (std::int64_t& payload : payloads) payload /= factor;
   return factor;
-}
-
-template <class IsException>
-std::uint8_t mark_rows(std::size_t rows, IsException is_exception) {
-  constexpr std::size_t group = 32;
-  std::uint8_t marks = 0;
-  for (std::size_t first = 0; first < rows; first += group) {
-    bool any = false;
-    for (std::size_t row = first; row < std::min(first + group, rows); ++row)
-      any |= is_exception(row);
-    if (any) marks |= mark_of(first);
-  }
-  return marks;
 }
 
 /// Makes the payloads of pooled cells index the dictionary that it returns.
@@ -240,7 +230,7 @@ std::size_t RowsReader::lower_bound(Time time) const {
   return partition_index(guess + 1, rows_, is_before);
 }
 
-void RowsReader::read_times(std::size_t first, std::span<Time> out) const {
+HYMET_VECTORISED void RowsReader::read_times(std::size_t first, std::span<Time> out) const {
   const Words keys = as_words(out);
   skips_.read(first, keys);
   const std::int64_t step = step_;
@@ -280,12 +270,17 @@ std::optional<Summary> encode_cells(std::string& out, const RunCells& run) {
   const auto is_own = [&](std::size_t row) {
     return run.origins[row] != run.row_origins[row] && !run.cells[row].is_absent();
   };
-  const std::uint8_t own_origins = mark_rows(run.origins.size(), is_own);
+  std::uint8_t own_origins = 0;
+  for (std::size_t row = 0; row < run.origins.size(); ++row) {
+    if (is_own(row)) own_origins |= mark_of(row);
+  }
   const std::int64_t usual_tag = tags.front() == tags.back() ? tags.front() : tags[tags.size() / 2];
-  const std::uint8_t unusual_tags =
-      std::has_single_bit(present)
-          ? 0
-          : mark_rows(tags.size(), [&](std::size_t row) { return tags[row] != usual_tag; });
+  std::uint8_t unusual_tags = 0;
+  if (!std::has_single_bit(present)) {
+    RowBits::others(tags, usual_tag).for_each([&](std::size_t row) {
+      unusual_tags |= mark_of(row);
+    });
+  }
 
   out += static_cast<char>(usual_tag | (pooled ? int{cells_head::dictionary} : 0) |
                            (own_origins != 0 ? int{cells_head::own_origins} : 0) |

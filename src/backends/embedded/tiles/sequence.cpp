@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/embedded/tiles/row_bits.hpp"
 #include "core/words.hpp"
 
 namespace hymet {
@@ -14,12 +15,6 @@ using Encoding = Sequence::Encoding;
 HYMET_VECTORISED void take_steps(Values values, std::int64_t* __restrict steps) {
   for (std::size_t i = 1; i < values.size(); ++i) steps[i] = values[i] - values[i - 1];
   steps[0] = steps[1];
-}
-
-HYMET_VECTORISED std::size_t count_others(Values values, std::int64_t common) {
-  std::size_t others = 0;
-  for (const std::int64_t value : values) others += value != common ? 1 : 0;
-  return others;
 }
 
 /// A guess at the commonest value: one that two of three samples share, or else the least, which
@@ -39,18 +34,16 @@ void put_delta(std::string& out, Values values, Values steps, Extent step_extent
   put_packed(out, steps, step_extent);
 }
 
-/// Writes `common`, then the places and values of those for which is_listed(place).
-template <class IsListed>
+/// Writes `common`, then the places and values of the listed rows.
 void put_listed(std::string& out, Encoding encoding, Values values, std::int64_t common,
-                IsListed is_listed) {
+                const RowBits& listed) {
   RunWords others;
   std::array<char, Run::max_rows> places;
   std::size_t count = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    others[count] = values[i];
-    places[count] = static_cast<char>(i);
-    count += is_listed(i) ? 1 : 0;
-  }
+  listed.for_each([&](std::size_t row) {
+    others[count] = values[row];
+    places[count++] = static_cast<char>(row);
+  });
   out += static_cast<char>(encoding);
   put_signed(out, common);
   put_sized(out, {places.data(), count});
@@ -75,17 +68,14 @@ void put_sequence(std::string& out, Values values) {
     const auto listed_bits = [&](std::size_t count) {
       return header_bits + count * (place_bits + extent.width());
     };
-    const std::size_t sparse_bits = listed_bits(count_others(values, common));
-    const std::size_t level_bits = listed_bits(count_others(steps.subspan(1), 0));
+    const RowBits uncommon = RowBits::others(values, common);
+    RowBits changes = RowBits::others(steps, 0);
+    changes.erase(0);
+    const std::size_t sparse_bits = listed_bits(uncommon.size());
+    const std::size_t level_bits = listed_bits(changes.size());
     const std::size_t least = std::min({packed_bits, delta_bits, sparse_bits, level_bits});
-    if (sparse_bits == least) {
-      return put_listed(out, Encoding::sparse, values, common,
-                        [&](std::size_t i) { return values[i] != common; });
-    }
-    if (level_bits == least) {
-      return put_listed(out, Encoding::levels, values, values[0],
-                        [&](std::size_t i) { return i != 0 && steps[i] != 0; });
-    }
+    if (sparse_bits == least) return put_listed(out, Encoding::sparse, values, common, uncommon);
+    if (level_bits == least) return put_listed(out, Encoding::levels, values, values[0], changes);
     if (delta_bits < packed_bits) {
       put_delta(out, values, steps, step_extent);
       return;
@@ -95,7 +85,7 @@ void put_sequence(std::string& out, Values values) {
   put_packed(out, values, extent);
 }
 
-void Sequence::read(std::size_t first, std::span<std::int64_t> out) const {
+HYMET_VECTORISED void Sequence::read(std::size_t first, std::span<std::int64_t> out) const {
   if (out.size() == 1) {
     out[0] = (*this)[first];
   } else if (encoding_ == Encoding::sparse) {
@@ -113,10 +103,10 @@ void Sequence::read(std::size_t first, std::span<std::int64_t> out) const {
   } else if (encoding_ == Encoding::packed) {
     values_.read(first, out);
   } else if (!out.empty()) {
-    const PackedArray steps = values_;  // a copy that `out` cannot alias
+    values_.read(first, out);
     std::int64_t value = out[0] = (*this)[first];
 #pragma GCC unroll 4
-    for (std::size_t i = 1; i < out.size(); ++i) out[i] = value += steps[first + i];
+    for (std::size_t i = 1; i < out.size(); ++i) out[i] = value += out[i];
   }
 }
 
