@@ -81,9 +81,21 @@ constexpr std::array<std::pair<std::string_view, Micros>, 8> duration_units{{
 }};
 
 char* write_two_digits(unsigned value, char* out) {
-  out[0] = static_cast<char>('0' + value / 10);
-  out[1] = static_cast<char>('0' + value % 10);
+  static constexpr auto pairs = [] {
+    std::array<std::array<char, 2>, 100> table{};
+    for (std::size_t i = 0; i < table.size(); ++i) {
+      table[i] = {static_cast<char>('0' + i / 10), static_cast<char>('0' + i % 10)};
+    }
+    return table;
+  }();
+  std::memcpy(out, pairs[value].data(), 2);
   return out + 2;
+}
+
+[[gnu::noinline]] char* write_fraction(std::uint64_t micros, char* out) {
+  out = fmt::format_to(out, ".{:06}", micros);
+  while (out[-1] == '0') --out;
+  return out;
 }
 
 }  // namespace
@@ -172,7 +184,17 @@ void TimeWriter::enter_stretch(Micros utc) {
 }
 
 void TimeWriter::enter_day(std::int64_t day) {
-  day_start_ = day * micros_per_day;
+  const bool is_next =
+      std::exchange(day_start_, day * micros_per_day) == (day - 1) * micros_per_day;
+  if (is_next) {
+    constexpr unsigned shortest_month = 28;
+    char* const digits = day_text_.data() + day_length_ - 2;
+    const unsigned of_month = (digits[0] - '0') * 10 + (digits[1] - '0');
+    if (of_month < shortest_month) {
+      write_two_digits(of_month + 1, digits);
+      return;
+    }
+  }
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(day))};
   const int year = static_cast<int>(date.year());
   char* out = day_text_.data();
@@ -208,10 +230,8 @@ char* TimeWriter::write(Time time, char* out) {
   out = write_two_digits(seconds / 60 % 60, out);
   *out++ = ':';
   out = write_two_digits(seconds % 60, out);
-  if (const auto fraction = of_day % micros_per_second; fraction != 0) {
-    out = fmt::format_to(out, ".{:06}", fraction);
-    while (out[-1] == '0') --out;
-  }
+  if (const auto fraction = of_day % micros_per_second; fraction != 0)
+    out = write_fraction(fraction, out);
   std::memcpy(out, offset_text_.data(), offset_text_.size());
   return out + offset_length_;
 }

@@ -48,7 +48,17 @@ inline constexpr auto thousandths = [] {
 inline constexpr std::array<std::uint16_t, 1 << Cell::tag_bits> to_thousandths{0,   1,  1000,
                                                                                100, 10, 1};
 
-inline char* write_long_number(std::uint64_t magnitude, int scale, char* out) {
+/// By tag, the first magnitude that the tables cannot spell.
+inline constexpr auto table_limits = [] {
+  std::array<std::uint32_t, to_thousandths.size()> limits{};
+  for (std::size_t tag = 0; tag < limits.size(); ++tag) {
+    if (to_thousandths[tag] != 0)
+      limits[tag] = whole_parts.size() * thousandths.size() / to_thousandths[tag];
+  }
+  return limits;
+}();
+
+[[gnu::noinline]] inline char* write_long_number(std::uint64_t magnitude, int scale, char* out) {
   constexpr int room = 20;
   const auto unit = static_cast<std::uint64_t>(powers_of_ten[scale]);
   out = std::to_chars(out, out + room, magnitude / unit).ptr;
@@ -64,15 +74,14 @@ inline char* write_long_number(std::uint64_t magnitude, int scale, char* out) {
 
 /// Writes a plain number at `out`, which needs 48 bytes of room, and returns the end.
 /// Nearly every observation is below 10,000 with up to three decimals, and takes two look-ups.
-inline char* write_number(Cell cell, char* out) {
+[[gnu::always_inline]] inline char* write_number(Cell cell, char* out) {
   using namespace number_spelling;
   const std::int64_t mantissa = cell.payload();
   const auto magnitude = static_cast<std::uint64_t>(std::abs(mantissa));
   *out = '-';
   out += mantissa < 0 ? 1 : 0;
   const std::uint64_t factor = to_thousandths[cell.tag()];
-  constexpr std::uint64_t bound = whole_parts.size() * thousandths.size();
-  if (factor == 0 || magnitude >= bound || magnitude * factor >= bound) [[unlikely]] {
+  if (magnitude >= table_limits[cell.tag()]) [[unlikely]] {
     return write_long_number(magnitude, cell.scale(), out);
   }
   const auto scaled = static_cast<std::uint32_t>(magnitude * factor);

@@ -1,11 +1,18 @@
 #include "backends/embedded/block_reader.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace hymet {
 
+OpenTile::OpenTile(const Transaction& transaction, const TileEntry& entry,
+                   std::span<const ColumnId> columns)
+    : entry_(entry), columns_(columns), bytes_(get_blob(transaction, entry.blob)) {
+  constexpr std::size_t usual_index_bytes = 256;
+  prefetch_bytes(bytes_.data(), usual_index_bytes);
+}
+
 RowSet& OpenTile::open(std::unique_ptr<RowSet>& rows, RowSet::Part part) {
-  if (bytes_.empty()) bytes_ = get_blob(transaction_, entry_.blob);
   rows = std::make_unique<RowSet>(bytes_, part, entry_.revision, columns_);
   return *rows;
 }
@@ -54,10 +61,35 @@ Batch BlockReader::versions(const Piece& piece) const {
   return versions;
 }
 
-OpenTile* BlockReader::open_next_tile() {
-  const std::optional<TileEntry> entry = cursor_.next();
-  if (!entry) return nullptr;
-  return tiles_.emplace_back(std::make_unique<OpenTile>(transaction_, *entry, columns_)).get();
+/// A read that has gone far is likely to go on, so it looks further ahead each time.
+bool BlockReader::find_more_tiles() {
+  constexpr std::size_t most_ahead = 16;
+  const std::size_t known = tiles_.size();
+  while (tiles_.size() <= known + std::min(known, most_ahead)) {
+    const std::optional<TileEntry> entry = cursor_.next();
+    if (!entry) break;
+    tiles_.emplace_back(transaction_, *entry, columns_);
+  }
+  return tiles_.size() > known;
+}
+
+void BlockReader::make_digests(std::size_t columns) {
+  const auto is_selected = [this](std::size_t place) {
+    const OpenTile* tile = tile_at(place);
+    return tile != nullptr && tile->entry().revision <= selection_.newest &&
+           selection_.times.contains(tile->entry().span.first) &&
+           selection_.times.contains(tile->entry().span.last);
+  };
+  for (std::size_t place = 0; tile_at(place) != nullptr; ++place) {
+    if (!is_selected(place)) continue;
+    if (digested_.empty() || digested_.back().end != place) {
+      digested_.push_back({place, place, {selection_.stations, columns}});
+    }
+    if (is_selected(place + 1)) tiles_[place + 1].current().prefetch_indexes(columns);
+    digested_.back().digests.add(tiles_[place].current());
+    ++digested_.back().end;
+    tiles_[place].close();
+  }
 }
 
 RunRange BlockReader::take_stretch(RowSet& rows, RunRange& runs) const {

@@ -1,10 +1,13 @@
 #include "backends/embedded/scan.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 
 #include "backends/embedded/block_reader.hpp"
 #include "backends/embedded/patched_run.hpp"
 #include "observations/batch_run.hpp"
+#include "observations/skimmer.hpp"
 
 namespace hymet {
 namespace {
@@ -24,24 +27,29 @@ class StationWalk {
       if (std::ranges::count(columns_, key_column(key)) == 0) columns_.push_back(key_column(key));
     }
     columns_.push_back(presence_column);
-    if (selection.stations.size() < block_stations) {
-      stations_ = 0;
-      for (const StationNumber station : selection.stations) stations_ |= station_bit(station);
-    }
   }
 
   /// Those selected, then any keys that are not, then the presence column.
   std::span<const ColumnId> columns() const { return columns_; }
 
-  /// `visit(reader, piece)` gives a Next. Returns whether more may remain.
+  /// Offers digests to `skimmer` in place of the pieces that they cover.
+  void skim_for(Skimmer& skimmer) { skimmer_ = &skimmer; }
+
+  /// `wants` is as for BlockReader::walk(), and `visit(reader, piece)` gives a Next. Returns
+  /// whether more may remain.
   template <class Wants, class Visit>
   bool run(ScanPosition& position, Wants wants, Visit visit) {
     if (selection_.times.empty()) position.station = selection_.stations.size();
+    for (const StationNumber station : selection_.stations.subspan(position.station)) {
+      if (block_of(station) >= blocks_.size()) blocks_.resize(block_of(station) + 1);
+      blocks_[block_of(station)].stations |= station_bit(station);
+    }
+    const auto take = [this](const Digest& digest) { return skimmer_->take(digest); };
     Next next = Next::more;
     while (position.station < selection_.stations.size() && next != Next::pause) {
       const StationNumber station = selection_.stations[position.station];
       BlockReader& reader = reader_for(station, position.remaining);
-      reader.walk(station, wants, [&](const Piece& piece) {
+      reader.walk(station, wants, take, [&](const Piece& piece) {
         next = visit(reader, piece);
         if (next != Next::pause) return next == Next::more;
         if (selection_.newest_first) {
@@ -64,25 +72,30 @@ class StationWalk {
     const TimeRange all = selection_.times;
     const TimeRange times{std::max(all.first, remaining.first), std::min(all.last, remaining.last)};
     const bool resumes = times.first != all.first || times.last != all.last;
-    if (block >= readers_.size()) readers_.resize(block + 1);
-    std::unique_ptr<BlockReader>& reader = resumes ? resumed_ : readers_[block];
+    std::unique_ptr<BlockReader>& reader = resumes ? resumed_ : blocks_[block].reader;
     if (!reader) {
+      const StationSet stations = resumes ? station_bit(station) : blocks_[block].stations;
       reader = std::make_unique<BlockReader>(
           transaction_, Block{dataset_.id, block},
-          TailSelection{times, selection_.revision, resumes ? station_bit(station) : stations_},
-          columns_,
+          TailSelection{times, selection_.revision, stations}, columns_,
           selection_.newest_first ? TileCursor::Order::newest_first
                                   : TileCursor::Order::oldest_first);
+      if (skimmer_ != nullptr) reader->make_digests(selection_.columns.size());
     }
     return *reader;
   }
+
+  struct SelectedBlock {
+    StationSet stations = 0;
+    std::unique_ptr<BlockReader> reader;
+  };
 
   const Transaction& transaction_;
   const Dataset& dataset_;
   const Selection& selection_;
   std::vector<ColumnId> columns_;
-  StationSet stations_ = all_stations;
-  std::vector<std::unique_ptr<BlockReader>> readers_;
+  Skimmer* skimmer_ = nullptr;
+  std::vector<SelectedBlock> blocks_;
   std::unique_ptr<BlockReader> resumed_;  ///< For the rest of the station where the scan paused.
 };
 
@@ -91,17 +104,29 @@ class StationWalk {
 class RunFeed {
  public:
   RunFeed(const Dataset& dataset, const Selection& selection, std::span<const ColumnId> columns,
-          const ScanPosition& position, RunVisitor& visitor)
+          const ScanPosition& position, RunVisitor& visitor, const Skimmer* skimmer)
       : has_keys_(!dataset.definition->keys.empty()),
         selection_(selection),
         position_(position),
         visitor_(visitor),
         bounds_(selection.columns.size()),
-        patched_(selection.revision, columns) {}
+        tested_(selection.columns.size()),
+        patched_(selection.revision, columns) {
+    std::iota(tested_.begin(), tested_.end(), 0);
+    if (skimmer == nullptr) return;
+    tested_.assign(skimmer->tested_columns().begin(), skimmer->tested_columns().end());
+  }
 
-  bool wants(OpenTile& tile) {
-    if (!tile.is_wanted) tile.is_wanted = may_match(tile);
-    return *tile.is_wanted;
+  StationSet wants(OpenTile& tile, StationSet selected) {
+    if (!may_match(tile)) {
+      tile.close();
+      return 0;
+    }
+    tile.current().prefetch_indexes(selection_.columns.size());
+    // A few stations are quicker to try as they come.
+    constexpr int few = 8;
+    if (tested_.empty() || reads_past(tile) || std::popcount(selected) <= few) return selected;
+    return matching_stations(tile.current());
   }
 
   Next feed(BlockReader& reader, const Piece& piece) {
@@ -118,16 +143,47 @@ class RunFeed {
   }
 
  private:
+  bool reads_past(const OpenTile& tile) const {
+    return tile.entry().revision > selection_.revision;
+  }
+
   bool may_match(OpenTile& tile) {
-    const bool reads_past = tile.entry().revision > selection_.revision;
-    for (std::size_t column = 0; column < bounds_.size(); ++column) {
+    for (const std::size_t column : tested_) {
       std::optional<Bounds>& bounds = bounds_[column] = tile.current().bounds(column);
-      if (!bounds || !reads_past) continue;
+      if (!bounds || !reads_past(tile)) continue;
       const std::optional<Bounds> past = tile.past().bounds(column);
       if (past) {
         bounds->include(*past);
       } else {
         bounds.reset();
+      }
+    }
+    return visitor_.may_match(bounds_);
+  }
+
+  /// Runs are tried in groups first, since a rare value is in few of them.
+  StationSet matching_stations(RowSet& rows) {
+    constexpr std::size_t group = 8;
+    StationSet stations = 0;
+    for (std::size_t first = 0; first < rows.runs().end; first += group) {
+      const std::size_t end = std::min(first + group, rows.runs().end);
+      if (!may_match(rows, {first, end})) continue;
+      for (std::size_t run = first; run < end; ++run) {
+        if (may_match(rows, {run, run + 1})) stations |= station_bit(rows.station(run));
+      }
+    }
+    return stations;
+  }
+
+  bool may_match(RowSet& rows, RunRange runs) {
+    for (const std::size_t column : tested_) {
+      std::optional<Bounds>& bounds = bounds_[column] = Bounds();
+      for (std::size_t run = runs.first; bounds && run < runs.end; ++run) {
+        if (Summary summary; rows.summarise(column, run, summary)) {
+          bounds->include(summary.bounds());
+        } else {
+          bounds.reset();
+        }
       }
     }
     return visitor_.may_match(bounds_);
@@ -187,6 +243,7 @@ class RunFeed {
   const ScanPosition& position_;
   RunVisitor& visitor_;
   std::vector<std::optional<Bounds>> bounds_;
+  std::vector<std::size_t> tested_;  ///< The others' bounds are left unknown.
   StoredRun stored_;
   PatchedRun patched_;
 };
@@ -220,16 +277,20 @@ void hide_versions_after(Batch& versions, Revision revision) {
 bool scan_runs(const Transaction& transaction, const Dataset& dataset, const Selection& selection,
                ScanPosition& position, RunVisitor& visitor) {
   StationWalk walk(transaction, dataset, selection);
-  RunFeed feed(dataset, selection, walk.columns(), position, visitor);
+  auto* skimmer = dynamic_cast<Skimmer*>(&visitor);
+  if (skimmer != nullptr && skimmer->takes_digests()) walk.skim_for(*skimmer);
+  RunFeed feed(dataset, selection, walk.columns(), position, visitor, skimmer);
   return walk.run(
-      position, [&](OpenTile& tile) { return feed.wants(tile); },
+      position, [&](OpenTile& tile, StationSet selected) { return feed.wants(tile, selected); },
       [&](BlockReader& reader, const Piece& piece) { return feed.feed(reader, piece); });
 }
 
 bool scan_versions(const Transaction& transaction, const Dataset& dataset,
                    const Selection& selection, Revision changed_after, ScanPosition& position,
                    const std::function<bool(const Batch&)>& visit) {
-  const auto wants = [&](const OpenTile& tile) { return tile.entry().revision > changed_after; };
+  const auto wants = [&](const OpenTile& tile, StationSet selected) {
+    return tile.entry().revision > changed_after ? selected : 0;
+  };
   const auto feed = [&](const BlockReader& reader, const Piece& piece) {
     if (!has_version_after(reader, piece, changed_after)) return Next::more;
     Batch versions = reader.versions(piece);

@@ -199,6 +199,26 @@ bool covers(const Aggregates& aggregates, const Aggregate& aggregate, std::uint6
   return static_cast<double>(count) >= aggregates.min_coverage * expected - 1e-6;
 }
 
+/// Whether a sum's values may cover overlapping periods even if they come a step apart.
+bool needs_each_time(const Aggregate& sum, Micros step) {
+  return sum.own_period || sum.period > step;
+}
+
+/// For a function up to Function::count. Returns whether the summary was enough.
+bool merge_summary(Function function, Partial& into, const Summary& summary) {
+  if (summary.count == 0) return true;
+  if (function == Function::min || function == Function::max) {
+    const bool is_max = function == Function::max;
+    if (!(is_max ? summary.has_max : summary.has_min)) return false;
+    const Decimal value(is_max ? summary.max : summary.min, summary.scale);
+    if (into.count == 0 || is_less(value, into.value) != is_max) into.value = value;
+  } else {
+    add_to(into.value, {summary.sum, summary.scale});
+  }
+  into.count += summary.count;
+  return true;
+}
+
 }  // namespace
 
 bool merge(Function function, Partial& into, const Partial& from) {
@@ -247,11 +267,9 @@ void Folder::check_overlap(std::size_t aggregate) {
   const Aggregate& sum = aggregates_.list[aggregate];
   // A tenth is allowed for loggers that drift, and for a day on which the clocks change.
   const Micros least = sum.period - sum.period / 10;
-  if (!sum.own_period && sum.period <= aggregates_.step) {
-    const TimeRange span = slice_->span();
-    const auto intervals = static_cast<Micros>(slice_->size() - 1);
-    if (intervals == 0 || (span.last.micros() - span.first.micros()) / intervals >= sum.period)
-      return;
+  if (!needs_each_time(sum, aggregates_.step) &&
+      spacing_of(slice_->span(), slice_->size()) >= sum.period) {
+    return;
   }
   const CellSpan cells = slice_->field(sum.term);
   const std::span<const Time> times = slice_->times();
@@ -294,20 +312,36 @@ void Folder::check_overlap(std::size_t aggregate) {
 
 bool Folder::fold_whole(std::size_t aggregate, Partial& into) {
   const Aggregate& what = aggregates_.list[aggregate];
-  const Function function = what.function;
   Summary summary;
-  if (function > Function::count || !slice_->summarise(what.term, summary)) return false;
-  if (summary.count == 0) return true;
-  if (function == Function::min || function == Function::max) {
-    const bool is_max = function == Function::max;
-    if (!(is_max ? summary.has_max : summary.has_min)) return false;
-    const Decimal value(is_max ? summary.max : summary.min, summary.scale);
-    if (into.count == 0 || is_less(value, into.value) != is_max) into.value = value;
-  } else {
-    add_to(into.value, {summary.sum, summary.scale});
+  return what.function <= Function::count && slice_->summarise(what.term, summary) &&
+         merge_summary(what.function, into, summary);
+}
+
+bool Folder::can_fold_digests() const {
+  return std::ranges::all_of(aggregates_.list, [this](const Aggregate& what) {
+    if (what.function == Function::count_rows) return true;
+    if (what.function > Function::count) return false;
+    if (what.function == Function::sum && needs_each_time(what, aggregates_.step)) return false;
+    const Term& term = plan_.terms[what.term];
+    return term.kind == Term::element && !term.quality;
+  });
+}
+
+bool Folder::can_fold(const Digest& digest) const {
+  return std::ranges::all_of(aggregates_.list, [&](const Aggregate& what) {
+    return what.function != Function::sum || digest.spacing >= what.period;
+  });
+}
+
+void Folder::fold(const Digest& digest, std::span<Partial> into) const {
+  for (std::size_t i = 0; i < into.size(); ++i) {
+    const Aggregate& what = aggregates_.list[i];
+    if (what.function == Function::count_rows) {
+      into[i].count += digest.rows;
+    } else {
+      merge_summary(what.function, into[i], digest.summaries[plan_.terms[what.term].column]);
+    }
   }
-  into.count += summary.count;
-  return true;
 }
 
 Partial Folder::fold(std::size_t aggregate, std::size_t first, std::size_t end) {

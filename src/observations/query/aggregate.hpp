@@ -8,6 +8,7 @@
 
 #include "observations/query/answer.hpp"
 #include "observations/query/slice.hpp"
+#include "observations/skimmer.hpp"
 
 namespace hymet {
 
@@ -77,6 +78,13 @@ class Folder {
   Partial fold(std::size_t aggregate, std::size_t first, std::size_t end);
   /// Merges all the rows into `into` without decoding them, and returns whether it could.
   bool fold_whole(std::size_t aggregate, Partial& into);
+
+  /// Whether summaries are enough for every aggregate.
+  bool can_fold_digests() const;
+  /// Whether, besides, these rows lie too far apart for any totals to overlap.
+  bool can_fold(const Digest& digest) const;
+  /// Merges such a digest into one partial for each aggregate.
+  void fold(const Digest& digest, std::span<Partial> into) const;
 
  private:
   void check_overlap(std::size_t aggregate);

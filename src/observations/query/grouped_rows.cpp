@@ -43,7 +43,7 @@ struct Part {
 struct Slot {
   Window window;
   std::vector<Partial> partials;
-  std::vector<Cell> cells;  ///< The labels, then the extra keys.
+  std::vector<Cell> cells;  ///< The labels other than the station, then the extra keys.
   TextPool texts;
 };
 
@@ -60,11 +60,18 @@ class GroupedRows final : public RowSource {
         scan_(plan_),
         folder_(plan_, aggregates_),
         out_(job.width),
-        no_values_(aggregates_.list.size()) {}
+        no_values_(aggregates_.list.size()),
+        attributes_(std::span(job.query.labels).subspan(by_station_ ? 1 : 0)) {
+    if (calendar_.has_windows() || !plan_.keys.empty() || !folder_.can_fold_digests()) return;
+    scan_.offer_digests([this](const Digest& digest, const StationAttributes* known) {
+      return take(digest, known);
+    });
+  }
 
   bool produce(RowSink& sink) override {
-    while (write_slots(sink) && !sink.full() && (horizon_ || next_ < part_.stations.size())) {
-      gather(sink);
+    sink_ = &sink;
+    while (write_slots() && !sink.full() && (horizon_ || next_ < part_.stations.size())) {
+      gather();
     }
     out_.flush(sink);
     return !slots_.empty() || horizon_ || next_ < part_.stations.size();
@@ -75,7 +82,7 @@ class GroupedRows final : public RowSource {
 
   /// Makes one pass. By station it goes on from one to the next, writing each, for as long as it
   /// can.
-  void gather(RowSink& sink) {
+  void gather() {
     const bool continues = horizon_.has_value();
     range_ = job_.range;
     if (continues) {
@@ -96,10 +103,7 @@ class GroupedRows final : public RowSource {
     }
     folder_.restart();
     scan_.start(stations, period);
-    scan_.finish([&](Slice& slice) {
-      if (by_station_ && !move_to(slice.station(), sink)) return Flow::stop;
-      return take(slice);
-    });
+    scan_.finish([this](Slice& slice) { return take(slice); });
   }
 
   bool closes(bool totals) const { return totals || calendar_.readings_close(); }
@@ -112,11 +116,11 @@ class GroupedRows final : public RowSource {
   }
 
   /// Returns false if the scan must stop first, and start again from that station.
-  bool move_to(StationNumber station, RowSink& sink) {
+  bool move_to(StationNumber station) {
     if (part_.stations[current_] == station) return true;
     std::size_t place = current_;
     while (part_.stations[place] != station) ++place;
-    if (!write_slots(sink) || horizon_) {
+    if (!write_slots() || horizon_) {
       next_ = place;
       return false;
     }
@@ -125,15 +129,35 @@ class GroupedRows final : public RowSource {
     return true;
   }
 
+  Cell attribute_of(const StationAttributes* known, std::size_t term, TextPool& texts) const {
+    return attribute_cell(known, all_attributes.at(plan_.terms[term].place), texts);
+  }
+
+  bool is_in_group(const StationAttributes* known) const {
+    if (by_station_ || attributes_.empty()) return true;
+    TextPool texts;
+    return value_text(attribute_of(known, attributes_[0], texts), texts) == part_.label;
+  }
+
+  std::optional<Flow> take(const Digest& digest, const StationAttributes* known) {
+    for (const bool totals : {false, true}) {
+      const Period& lane = periods_.at(totals);
+      const bool is_within = lane.contains(digest.span.first) && lane.contains(digest.span.last);
+      if (!job_.lanes.at(totals).empty() && !is_within) return std::nullopt;
+    }
+    if (!folder_.can_fold(digest)) return std::nullopt;
+    if (by_station_ && !move_to(digest.station)) return Flow::stop;
+    if (is_in_group(known)) folder_.fold(digest, slot_for(known).first.partials);
+    return Flow::more;
+  }
+
   Flow take(Slice& slice) {
+    if (by_station_ && !move_to(slice.station())) return Flow::stop;
     // Dates and instants of one day lie up to a day apart in a station's rows.
     if (horizon_ && slice.span().first.micros() > horizon_->start + 2 * micros_per_day) {
       return Flow::next_station;
     }
-    if (!by_station_ && !job_.query.labels.empty()) {
-      const CellSpan label = slice.field(job_.query.labels[0]);
-      if (value_text(label[0], *label.texts) != part_.label) return Flow::more;
-    }
+    if (!is_in_group(slice.attributes())) return Flow::more;
     folder_.enter(slice);
     for (const bool totals : {false, true}) {
       if (!job_.lanes.at(totals).empty()) take_lane(slice, totals);
@@ -199,15 +223,25 @@ class GroupedRows final : public RowSource {
   }
 
   Slot& slot_for(Slice& slice, std::size_t row) {
-    key_.first = window_.start;
     if (!plan_.keys.empty()) slice.spell_keys(row, key_.second);
+    const auto [slot, is_new] = slot_for(slice.attributes());
+    for (std::size_t key = 0; is_new && key < plan_.keys.size(); ++key) {
+      const CellSpan cells = slice.field(plan_.keys[key]);
+      slot.cells.push_back(slot.texts.adopt(cells[row], *cells.texts));
+    }
+    return slot;
+  }
+
+  /// The slot of window_ and the extra keys in key_, and whether it is new and so lacks those keys.
+  std::pair<Slot&, bool> slot_for(const StationAttributes* known) {
+    key_.first = window_.start;
     auto found = slots_.end();
     if (!slots_.empty()) {
       const auto last = std::prev(slots_.end());
       if (last->first.first >= key_.first)
         found = last->first == key_ ? last : slots_.lower_bound(key_);
     }
-    if (found != slots_.end() && found->first == key_) return found->second;
+    if (found != slots_.end() && found->first == key_) return {found->second, false};
 
     if (spare_.empty()) {
       found = slots_.emplace_hint(found, key_, Slot());
@@ -221,13 +255,9 @@ class GroupedRows final : public RowSource {
     slot.partials = no_values_;
     slot.cells.clear();
     slot.texts.clear();
-    for (const auto* terms : {&job_.query.labels, &plan_.keys}) {
-      for (const std::size_t term : *terms) {
-        const CellSpan cells = slice.field(term);
-        slot.cells.push_back(slot.texts.adopt(cells[row], *cells.texts));
-      }
-    }
-    return slot;
+    for (const std::size_t term : attributes_)
+      slot.cells.push_back(attribute_of(known, term, slot.texts));
+    return {slot, true};
   }
 
   void lower_horizon() {
@@ -244,25 +274,25 @@ class GroupedRows final : public RowSource {
   }
 
   /// Returns whether all are written.
-  bool write_slots(RowSink& sink) {
+  bool write_slots() {
     while (!slots_.empty()) {
-      if (sink.full()) return false;
+      if (sink_->full()) return false;
       const Slot& slot = slots_.begin()->second;
       if (job_.fills_gaps && written_ && written_->end < slot.window.start &&
           (slot.window.start - written_->end) / (written_->end - written_->start + 1) <
               most_empty_windows) {
-        write_row(slot, calendar_.after(*written_), no_values_, sink);
+        write_row(slot, calendar_.after(*written_), no_values_);
         continue;
       }
-      write_row(slot, slot.window, slot.partials, sink);
+      write_row(slot, slot.window, slot.partials);
       spare_.push_back(slots_.extract(slots_.begin()));
     }
     return true;
   }
 
-  void write_row(const Slot& slot, const Window& window, std::span<const Partial> partials,
-                 RowSink& sink) {
-    const std::size_t labels = job_.query.labels.size();
+  void write_row(const Slot& slot, const Window& window, std::span<const Partial> partials) {
+    if (by_station_) out_.add(station_cell());
+    const std::size_t labels = attributes_.size();
     for (const Cell cell : std::span(slot.cells).first(labels))
       out_.add(out_.texts().adopt(cell, slot.texts));
     if (calendar_.has_windows()) out_.add(time_cell(calendar_.label(window)));
@@ -271,8 +301,17 @@ class GroupedRows final : public RowSource {
     const std::array lengths{length_of(window, false), length_of(window, true)};
     add_results(aggregates_, partials, slot.texts, lengths, by_station_ ? 1 : part_.stations.size(),
                 out_);
-    out_.end_row(sink);
+    out_.end_row(*sink_);
     written_ = window;
+  }
+
+  /// The current station's id, which its rows share until out_ is emptied.
+  Cell station_cell() {
+    if (out_.texts().empty() || named_.first != current_) {
+      named_ = {current_,
+                out_.texts().add_text(plan_.dataset.stations->id(part_.stations[current_]))};
+    }
+    return named_.second;
   }
 
   /// For coverage. A range that includes both of its ends holds one step more than its length.
@@ -293,6 +332,9 @@ class GroupedRows final : public RowSource {
   Folder folder_;
   RowBuffer out_;
   std::vector<Partial> no_values_;
+  std::span<const std::size_t> attributes_;  ///< The labels other than the station.
+  RowSink* sink_ = nullptr;
+  std::pair<std::size_t, Cell> named_;  ///< The place and id of the last station written.
 
   std::size_t current_ = 0;  ///< The place of the station being gathered, or 0 for a group.
   std::size_t next_ = 0;     ///< Where to go on once that is done.

@@ -8,6 +8,17 @@
 namespace hymet {
 namespace {
 
+constexpr std::size_t block = 64;
+
+/// Whether neighbours in the order of ids are often stored apart.
+bool are_scattered(std::span<const StationNumber> stations) {
+  std::size_t moves = 0;
+  for (std::size_t i = 1; i < stations.size(); ++i) {
+    moves += stations[i] / block != stations[i - 1] / block ? 1 : 0;
+  }
+  return moves > stations.size() / 8;
+}
+
 /// The fields of slices that have one row. When every station is read at one time, fetching them
 /// field by field would cost more than decoding them does.
 class SingleRow {
@@ -88,13 +99,14 @@ std::vector<std::span<const StationNumber>> divide_stations(const RowPlan& plan,
   if (stations.size() < 2) return {stations};
   // A part should take longer than waking a thread does, and its text should fit its buffer.
   // Stations that are stored together, 64 to a block, are quicker to read together.
-  constexpr std::size_t block = 64;
   constexpr double rows_to_reach_a_station = 20;
   constexpr double least_rows = 5000;
   constexpr double most_cells = 60'000;
   const double rows = plan.rows_per_station(plan.bounds.rows.cover(plan.dataset));
   const auto least = static_cast<std::size_t>(least_rows / (rows + rows_to_reach_a_station));
-  std::size_t each = std::max(least, stations.size() / (8 * worker_count())) + 1;
+  // Each part opens every block that it has a station of, so scattered stations go in fewer parts.
+  const std::size_t parts_for_a_thread = are_scattered(stations) ? 1 : 8;
+  std::size_t each = std::max(least, stations.size() / (parts_for_a_thread * worker_count())) + 1;
   if (writes_rows) {
     const double cells = rows * static_cast<double>(plan.terms.size() + 2);
     each = std::min(each, static_cast<std::size_t>(most_cells / cells) + 1);

@@ -5,7 +5,23 @@
 namespace hymet {
 
 RowScan::RowScan(const RowPlan& plan)
-    : plan_(plan), selection_{.revision = plan.revision, .columns = plan.columns}, slice_(plan) {}
+    : plan_(plan), selection_{.revision = plan.revision, .columns = plan.columns}, slice_(plan) {
+  if (plan.where) note_tested_columns(*plan.where);
+}
+
+void RowScan::note_tested_columns(const Condition& condition) {
+  for (const Condition& part : condition.parts) note_tested_columns(part);
+  if (!std::holds_alternative<Threshold>(condition.operand)) return;
+  const Term& term = plan_.terms[condition.place];
+  if (term.kind == Term::element && std::ranges::count(tested_columns_, term.column) == 0) {
+    tested_columns_.push_back(term.column);
+  }
+}
+
+void RowScan::offer_digests(Take take) {
+  const bool has_both = plan_.dataset.has_dates && plan_.dataset.has_instants;
+  if (!plan_.where && !plan_.latest && !plan_.own_position && !has_both) take_ = std::move(take);
+}
 
 void RowScan::start(std::span<const StationNumber> stations, const Period& period) {
   period_ = period;
@@ -49,6 +65,22 @@ bool RowScan::may_match(std::span<const std::optional<Bounds>> bounds) {
     const Term& what = plan_.terms[term];
     return what.kind == Term::element ? bounds[what.column] : std::nullopt;
   });
+}
+
+bool RowScan::take(const Digest& digest) {
+  if (stopped_) return false;
+  const StationAttributes* known = nullptr;
+  if (const Station* station = plan_.whereabouts.find(digest.station)) {
+    const Zone& zone = plan_.whereabouts.zone();
+    const StationPeriod& period = station->period_at(digest.span.first, zone);
+    if (&period != &station->period_at(digest.span.last, zone)) return false;
+    known = &period.attributes;
+  }
+  if (!plan_.whereabouts.admits(known)) return true;
+  const std::optional<Flow> flow = take_(digest, known);
+  // The first of the runs that follow then ends the scan.
+  stopped_ = flow == Flow::stop;
+  return flow == Flow::more;
 }
 
 RunVisitor::Next RowScan::visit(Run& run) {

@@ -3,9 +3,12 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "observations/query/slice.hpp"
+#include "observations/skimmer.hpp"
 
 namespace hymet {
 
@@ -18,11 +21,17 @@ enum class Flow : std::uint8_t {
 
 /// Turns a table's runs into the slices that a plan chooses: by time, by place, by `--where`, and
 /// by `--latest`. They come by station, then in key order.
-class RowScan final : RunVisitor {
+class RowScan final : public Skimmer {
  public:
   using Visit = std::function<Flow(Slice&)>;
 
+  /// Gives nothing to decline. It must not pause.
+  using Take = std::function<std::optional<Flow>(const Digest&, const StationAttributes*)>;
+
   explicit RowScan(const RowPlan& plan);
+
+  /// From now on, offers digests in place of slices where the plan chooses every row.
+  void offer_digests(Take take);
 
   /// Starts again. `stations` must outlive the scan.
   void start(std::span<const StationNumber> stations, const Period& period);
@@ -37,7 +46,11 @@ class RowScan final : RunVisitor {
  private:
   Next visit(Run& run) override;
   bool may_match(std::span<const std::optional<Bounds>> bounds) override;
+  std::span<const std::size_t> tested_columns() const override { return tested_columns_; }
+  bool takes_digests() const override { return take_ != nullptr; }
+  bool take(const Digest& digest) override;
 
+  void note_tested_columns(const Condition& condition);
   Flow visit_stretch(Run& run, std::size_t first, std::size_t end, const StationAttributes* known);
   Flow visit_newest(Run& run, std::size_t first, std::size_t end, const StationAttributes* known);
   bool choose(Run& run, std::size_t first, std::size_t end, const StationAttributes* known);
@@ -52,6 +65,8 @@ class RowScan final : RunVisitor {
   ScanPosition position_;
   Slice slice_;
   const Visit* visit_ = nullptr;
+  Take take_;
+  std::vector<std::size_t> tested_columns_;
   bool stopped_ = false;
   /// With extra keys, a station's newest time may have rows in several runs. The times are found
   /// first, then each is read forwards.

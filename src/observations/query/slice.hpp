@@ -21,6 +21,8 @@ class Slice final : public FieldReader {
   bool keep(const Mask& matches);
 
   StationNumber station() const { return run_->station(); }
+  /// May be null.
+  const StationAttributes* attributes() const { return attributes_; }
   std::size_t size() const { return size_; }
   TimeRange span() {
     return is_whole() ? run_->span() : TimeRange{times().front(), times().back()};

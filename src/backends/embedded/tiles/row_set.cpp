@@ -44,6 +44,10 @@ RunRange RowSet::runs(StationNumber wanted, TimeRange times) {
 
 std::optional<std::size_t> RowSet::stored_place(std::size_t column) const {
   const ColumnId id = columns_[column];
+  if (column_count_ == 0) return std::nullopt;
+  // Most tiles have every element, and then a place can be counted from the last.
+  const std::size_t likely = column_count_ - 1 + id - ids_[column_count_ - 1];
+  if (likely < column_count_ && ids_[likely] == id) return likely;
   const std::size_t place =
       partition_index(0, column_count_, [&](std::size_t stored) { return ids_[stored] < id; });
   return place < column_count_ && ids_[place] == id ? std::optional(place) : std::nullopt;
@@ -61,16 +65,15 @@ std::optional<std::size_t> RowSet::stored_place(std::size_t column) const {
   slot.state = place ? Slot::opened : Slot::absent;
 }
 
-bool RowSet::summarise(std::size_t column, std::size_t run, Summary& out) {
-  const CellSection* section = cell_section(column);
-  out = {};
-  if (section == nullptr) return true;
-  out.scale = static_cast<int>(section->figure(cell_figure::scale, run));
-  out.count = static_cast<std::uint32_t>(section->figure(cell_figure::count, run));
-  out.min = section->figure(cell_figure::min, run);
-  out.max = section->figure(cell_figure::max, run);
-  out.sum = section->figure(cell_figure::sum, run);
-  return out.scale != cell_figure::no_summary;
+void RowSet::prefetch_indexes(std::size_t columns) const {
+  // An index has about ten bytes for each run.
+  constexpr std::size_t most_bytes = 1024;
+  const std::size_t bytes = std::min(10 * run_count_, most_bytes);
+  prefetch_bytes(sections_.data(), bytes);
+  for (std::size_t column = 0; column < columns; ++column) {
+    if (const auto place = stored_place(column))
+      prefetch_bytes(sections_.data() + offsets_[*place], bytes);
+  }
 }
 
 void RowSet::prefetch() const {

@@ -69,9 +69,22 @@ class RowSet {
                ? coded_revision(section->figure(cell_figure::newest_revision, run), of_tile_)
                : 0;
   }
-  bool summarise(std::size_t column, std::size_t run, Summary& out);
+  bool summarise(std::size_t column, std::size_t run, Summary& out) {
+    const CellSection* section = cell_section(column);
+    out = {};
+    if (section == nullptr) return true;
+    out.scale = static_cast<int>(section->figure(cell_figure::scale, run));
+    out.count = static_cast<std::uint32_t>(section->figure(cell_figure::count, run));
+    out.min = section->figure(cell_figure::min, run);
+    out.max = section->figure(cell_figure::max, run);
+    out.sum = section->figure(cell_figure::sum, run);
+    return out.scale != cell_figure::no_summary;
+  }
   std::optional<Bounds> bounds(std::size_t column) const;
 
+  /// Asks the processor for the indexes of the rows and of the first `columns`, so that it waits
+  /// for memory once rather than for each.
+  void prefetch_indexes(std::size_t columns) const;
   /// Asks the processor for what the next station is likely to need.
   void prefetch() const;
 

@@ -14,6 +14,11 @@ namespace hymet {
 
 inline constexpr std::size_t page_bytes = 1024;
 
+/// Asks the processor to bring bytes into its cache. They need not exist.
+[[gnu::always_inline]] inline void prefetch_bytes(const char* first, std::size_t count) {
+  for (std::size_t at = 0; at < count; at += 64) __builtin_prefetch(first + at, 0, 2);
+}
+
 /// Appends `index` with its length before it and its checksum after.
 inline void put_index(std::string& out, std::string index) {
   seal(index);
@@ -100,9 +105,7 @@ class Section {
       }
     }
     // A read that has gone on from one station to the next is likely to go on again.
-    for (std::size_t line = 0; goes_on && line < page_bytes; line += 64) {
-      __builtin_prefetch(bodies_.data() + checked_to_ + line, 0, 2);
-    }
+    if (goes_on) prefetch_bytes(bodies_.data() + checked_to_, page_bytes);
   }
 
   std::string_view bodies_;
