@@ -15,21 +15,27 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Bytes = hn::CappedTag<std::uint8_t, 64>;
 
 void mark(const std::uint8_t* text, std::size_t words, const std::uint8_t* wanted,
-          std::uint64_t* out) {
+          std::uint8_t ordinary, Marks* out) {
   const Bytes tag;
+  const hn::RebindToSigned<Bytes> signed_tag;
   const auto a = hn::Set(tag, wanted[0]);
   const auto b = hn::Set(tag, wanted[1]);
   const auto c = hn::Set(tag, wanted[2]);
   const auto d = hn::Set(tag, wanted[3]);
   for (std::size_t word = 0; word < words; ++word) {
-    std::uint64_t marks = 0;
+    Marks marks{};
     for (std::size_t at = 0; at < 64; at += hn::Lanes(tag)) {
       const auto bytes = hn::LoadU(tag, text + word * 64 + at);
       const auto found = hn::Or(hn::Or(hn::Eq(bytes, a), hn::Eq(bytes, b)),
                                 hn::Or(hn::Eq(bytes, c), hn::Eq(bytes, d)));
       std::uint64_t bits = 0;
       hn::StoreMaskBits(tag, found, reinterpret_cast<std::uint8_t*>(&bits));
-      marks |= bits << at;
+      marks.wanted |= bits << at;
+      const auto low = hn::Lt(hn::BitCast(signed_tag, bytes), hn::Set(signed_tag, '\'' + 1));
+      hn::StoreMaskBits(tag,
+                        hn::AndNot(hn::Eq(bytes, hn::Set(tag, ordinary)), hn::RebindMask(tag, low)),
+                        reinterpret_cast<std::uint8_t*>(&bits));
+      marks.awkward |= bits << at;
     }
     out[word] = marks;
   }
@@ -96,11 +102,12 @@ const std::uint8_t* unsigned_bytes(const char* text) {
 
 }  // namespace
 
-std::vector<std::uint64_t> mark_bytes(std::string_view text, std::array<char, 4> wanted) {
-  std::vector<std::uint64_t> marks(text.size() / 64 + 1);
+std::vector<Marks> mark_bytes(std::string_view text, std::array<char, 4> wanted, char ordinary) {
+  std::vector<Marks> marks(text.size() / 64 + 1);
   best_kernels().mark(unsigned_bytes(text.data()), marks.size(), unsigned_bytes(wanted.data()),
-                      marks.data());
-  marks.back() |= std::uint64_t{1} << (text.size() % 64);
+                      ordinary, marks.data());
+  marks.back().wanted |= std::uint64_t{1} << (text.size() % 64);
+  marks.back().awkward |= std::uint64_t{1} << (text.size() % 64);
   return marks;
 }
 

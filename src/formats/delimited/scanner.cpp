@@ -78,61 +78,81 @@ Scanner::Scanner(Window window, Dialect dialect, std::uint64_t line)
     : window_(std::move(window)),
       text_(window_.text()),
       dialect_(dialect),
-      marks_(mark_bytes(text_, {dialect.separator, dialect.separator == ' ' ? '\t' : '"',
-                                dialect.line_end, '"'})),
+      marks_(mark_bytes(
+          text_, {dialect.separator, dialect.separator == ' ' ? '\t' : '"', dialect.line_end, '"'},
+          dialect.separator == ' ' ? 'x' : dialect.separator)),
       line_(line) {
   window_.data()[text_.size()] = dialect.line_end;  // so the last row ends like any other
 }
 
+/// The loop that nearly every field goes through. It stops at the first that needs a closer look,
+/// as a row's last does.
+[[gnu::always_inline]] inline void Scanner::take_plain_fields(Row& row,
+                                                              std::span<std::string_view> out) {
+  const char* const text = text_.data();
+  const char* start = text + at_;
+  std::size_t count = row.count;
+  std::uint64_t ahead = ~std::uint64_t{0} << (at_ % 64);
+  for (std::size_t word = at_ / 64;; ++word, ahead = ~std::uint64_t{0}) {
+    const std::uint64_t awkward = marks_[word].awkward & ahead;
+    std::uint64_t ends = marks_[word].wanted & ahead & (awkward - 1) & ~awkward;
+    for (; ends != 0 && count < out.size(); ends &= ends - 1) {
+      const char* const end = text + word * 64 + static_cast<unsigned>(__builtin_ctzll(ends));
+      out[count++] = {start, end};
+      start = end + 1;
+    }
+    if ((awkward | ends) != 0) break;
+  }
+  std::size_t extent = count;
+  while (extent > row.count && out[extent - 1].empty()) --extent;
+  if (extent > row.count) row.extent = extent;
+  row.count = count;
+  at_ = start - text;
+}
+
+[[gnu::always_inline]] inline std::size_t Scanner::next_mark(std::size_t from) const {
+  std::size_t word = from / 64;
+  std::uint64_t marks = marks_[word].wanted & (~std::uint64_t{0} << (from % 64));
+  while (marks == 0) marks = marks_[++word].wanted;
+  return word * 64 + std::countr_zero(marks);
+}
+
 Scanner::Row Scanner::next(std::span<std::string_view> out) {
   const char* const text = text_.data();
-  const std::uint64_t line = line_;
+  Row row{Row::fields, line_};
   if (text[at_] == '#') {
     skip_line(at_);
-    return {Row::comment, line};
+    return {Row::comment, row.line};
   }
   const Dialect dialect = dialect_;
-  std::size_t start = at_;
-  std::size_t count = 0;
-  std::size_t extent = 0;
-  std::size_t word = 0;
-  std::uint64_t marks = 0;
-  const auto resume_at = [&](std::size_t at) {
-    word = at / 64;
-    marks = marks_[word] & (~std::uint64_t{0} << (at % 64));
-  };
-  for (resume_at(start);;) {
-    while (marks == 0) marks = marks_[++word];
-    std::size_t end = word * 64 + std::countr_zero(marks);
-    marks &= marks - 1;
-    std::string_view field(text + start, end - start);
+  while (true) {
+    take_plain_fields(row, out);
+    std::size_t end = next_mark(at_);
+    while (text[end] == '"' && !opens_field(text_, at_, end, dialect)) end = next_mark(end + 1);
+    std::string_view field(text + at_, end - at_);
     bool counts = true;
-    if (text[end] == '"') [[unlikely]] {
-      if (!opens_field(text_, start, end, dialect)) continue;
+    if (text[end] == '"') {
       const Quoted quoted = find_close(text_, end, dialect);
       if (quoted.end == npos) {
         skip_line(end);
-        return {Row::broken, line};
+        return {Row::broken, row.line};
       }
       field = strip_formula_guard(unquote(end, quoted.close));
       end = quoted.end;
-      resume_at(end);
-      marks &= marks - 1;
-    } else if (field.empty() || field.front() <= '\'' || field.back() <= ' ') [[unlikely]] {
+    } else if (field.empty() || field.front() <= '\'' || field.back() <= ' ') {
       if (!field.empty()) field = strip_formula_guard(trimmed(field));
       counts = dialect.separator != ' ' || !field.empty();
     }
     if (counts) {
-      if (count < out.size()) out[count] = field;
-      ++count;
-      if (!field.empty()) extent = count;
+      if (row.count < out.size()) out[row.count] = field;
+      ++row.count;
+      if (!field.empty()) row.extent = row.count;
     }
-    start = end + 1;
+    at_ = end + 1;
     if (text[end] == dialect.line_end) break;
   }
-  at_ = start;
   ++line_;
-  return {Row::fields, line, count, extent};
+  return row;
 }
 
 /// Drops the second of each pair of quotes, in place.

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "formats/byte_source.hpp"
+#include "formats/delimited/marks.hpp"
 
 namespace hymet {
 
@@ -50,13 +51,15 @@ class Scanner {
   Row next(std::span<std::string_view> out);
 
  private:
+  void take_plain_fields(Row& row, std::span<std::string_view> out);
+  std::size_t next_mark(std::size_t from) const;
   std::string_view unquote(std::size_t open, std::size_t close);
   void skip_line(std::size_t from);
 
   Window window_;
   std::string_view text_;
   Dialect dialect_;
-  std::vector<std::uint64_t> marks_;
+  std::vector<Marks> marks_;
   std::size_t at_ = 0;
   std::uint64_t line_;
 };

@@ -26,8 +26,7 @@ double approximate(Cell number) {
 
 /// Whether the number's mark cannot be one that sets thousands apart.
 bool shows_mark(Cell number) {
-  constexpr std::uint32_t doubtful = 1U << Cell::whole | 1U << (Cell::whole + 3);
-  return (~doubtful >> number.tag() & 1) != 0;
+  return number.tag() != Cell::whole && number.tag() != Cell::whole + 3;
 }
 
 std::string_view without_flag(std::string_view text) {
@@ -98,26 +97,29 @@ void ElementReader::read_numbers(const Records& records, Cell* out, TextPool& te
   const std::size_t width = records.width;
   const std::string_view* fields = records.fields.data() + column_.column;
   read_short_numbers(fields, width, marks.read_with, {out, rows});
-  std::uint64_t numbers = 0;
+  std::uint64_t others = 0;
   std::uint64_t with_mark = 0;
-  for (std::size_t row = 0; row < rows; ++row) {
-    const Cell cell = out[row];
-    const Familiar& familiar = familiar_[cell.tag()];
-    if (cell.word() >= familiar.least && cell.word() <= familiar.greatest) [[likely]] {
-      ++numbers;
-      with_mark += shows_mark(cell) ? 1 : 0;
-    } else if (const std::string_view field = fields[row * width]; !field.empty()) {
-      out[row] = read_unfamiliar(cell, {field, records.lines[row]}, texts);
+#pragma GCC unroll 4
+  for (Cell& cell : std::span(out, rows)) {
+    if (const Familiar& familiar = familiar_[cell.tag()]; familiar.contains(cell)) [[likely]] {
+      with_mark += familiar.shows_mark;
+      continue;
+    }
+    ++others;
+    const std::size_t row = &cell - out;
+    if (const std::string_view field = fields[row * width]; !field.empty()) {
+      cell = read_unfamiliar(cell, {field, records.lines[row]}, texts);
     } else if (is_null(field)) {
-      out[row] = Cell(Cell::missing);
+      cell = Cell(Cell::missing);
     }
   }
-  count_numbers(numbers, with_mark);
+  count_numbers(rows - others, with_mark);
 }
 
 /// `cell` is the field as a short number, or absent.
 [[gnu::noinline]] Cell ElementReader::read_unfamiliar(Cell cell, Field field, TextPool& texts) {
-  if (cell.is_absent()) cell = read_short_number(field.text, marks.read_with);
+  const bool is_short = !cell.is_absent();
+  if (!is_short) cell = read_short_number(field.text, marks.read_with);
   if (cell.is_absent()) cell = read_long_number(field.text, marks.read_with);
   if (cell.is_absent()) return read_unusual(field, texts);
   count_numbers(1, shows_mark(cell) ? 1 : 0);
@@ -125,13 +127,16 @@ void ElementReader::read_numbers(const Records& records, Cell* out, TextPool& te
   if (value <= safe_from_ || value >= safe_to_) return screen(cell, field, texts);
   findings.lowest = std::min(findings.lowest, value);
   findings.highest = std::max(findings.highest, value);
-  if (cell.tag() >= familiar_.size()) return cell;
+  if (!is_short) return cell;
   Familiar& familiar = familiar_[cell.tag()];
-  if (familiar.least > familiar.greatest || familiar.safe_from != safe_from_) {
-    familiar = {cell.word(), cell.word(), safe_from_};
+  std::int64_t first = cell.word();
+  std::int64_t end = first + 1;
+  if (familiar.count != 0 && familiar.safe_from == safe_from_) {
+    first = std::min(first, familiar.first);
+    end = std::max(end, familiar.first + static_cast<std::int64_t>(familiar.count));
   }
-  familiar.least = std::min(familiar.least, cell.word());
-  familiar.greatest = std::max(familiar.greatest, cell.word());
+  familiar = {first, static_cast<std::uint64_t>(end - first), shows_mark(cell) ? 1U : 0U,
+              safe_from_};
   return cell;
 }
 

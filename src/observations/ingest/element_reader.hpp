@@ -36,12 +36,17 @@ class ElementReader {
     Sign sign = Sign::none;
   };
 
-  /// The words of one tag's cells from `least` to `greatest`, which say nothing new: they lie in
-  /// one safe range, between numbers that have been noted. None at first.
+  /// A stretch of the words of one tag's cells, which say nothing new: they lie in one safe range,
+  /// between numbers that have been noted.
   struct Familiar {
-    std::int64_t least = 1;
-    std::int64_t greatest = 0;
+    std::int64_t first = 0;
+    std::uint64_t count = 0;
+    std::uint64_t shows_mark = 0;  ///< 1 if they do.
     double safe_from = 0;
+
+    bool contains(Cell cell) const {
+      return static_cast<std::uint64_t>(cell.word() - first) < count;
+    }
   };
 
   void read_numbers(const Records& records, Cell* out, TextPool& texts);

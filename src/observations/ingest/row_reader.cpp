@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "formats/utf8.hpp"
 #include "formats/written_id.hpp"
@@ -12,10 +13,16 @@
 namespace hymet {
 
 std::optional<StationNumber> StationCache::find(std::string_view name) {
-  if (last_ != nullptr && last_->next != nullptr && last_->next->name == name) {
-    last_ = last_->next;
-    __builtin_prefetch(last_->next);
-    return last_->number;
+  if (Entry* next = last_ != nullptr ? last_->next : nullptr) {
+    if (next->name == name) {
+      last_ = next;
+      __builtin_prefetch(next->next);
+      return next->number;
+    }
+    // Else a station has probably fallen silent, or come back.
+    for (Entry* entry : {next->next, last_->former_next}) {
+      if (entry != nullptr && entry->name == name) return follow(*entry);
+    }
   }
   const auto found = by_name_.find(name);
   return found != by_name_.end() ? std::optional(follow(*found->second)) : std::nullopt;
@@ -28,7 +35,7 @@ StationNumber StationCache::add(std::string_view name) {
 }
 
 StationNumber StationCache::follow(Entry& entry) {
-  if (last_ != nullptr) last_->next = &entry;
+  if (last_ != nullptr) last_->former_next = std::exchange(last_->next, &entry);
   last_ = &entry;
   return entry.number;
 }

@@ -26,6 +26,7 @@ class StationCache {
     std::string name;
     StationNumber number;
     Entry* next = nullptr;
+    Entry* former_next = nullptr;
   };
 
   StationNumber follow(Entry& entry);

@@ -81,6 +81,12 @@ HYMET_VECTORISED void StagedWords::read(std::size_t first, Words out) const {
   for (std::int64_t& word : out) word = own.word_of(word);
 }
 
+void StagedWords::prefetch(std::size_t first, std::size_t count) const {
+  constexpr std::size_t usual_in_a_line = 40;
+  for (std::size_t i = 0; i < count + usual_in_a_line; i += usual_in_a_line)
+    codes_.prefetch(first + i);
+}
+
 std::string StagedSegment::pack(const Batch& rows, std::span<const std::uint32_t> order) {
   std::string out;
   out.reserve(rows.size() * (rows.columns.size() * 2 + 16));
@@ -143,6 +149,7 @@ void StagedSegment::read_cells(ColumnId id, std::size_t first, Words out, TextPo
     std::ranges::fill(out, 0);
     return;
   }
+  if (column != &columns_.back()) column[1].cells.prefetch(first, out.size());
   column->cells.read(first, out);
   if (text_count_ == 0) return;
   for (std::int64_t& word : out) {

@@ -26,6 +26,9 @@ class StagedWords {
   std::int64_t operator[](std::size_t index) const { return word_of(codes_[index]); }
   void read(std::size_t first, std::span<std::int64_t> out) const;
 
+  /// Asks the processor for what read() will need.
+  void prefetch(std::size_t first, std::size_t count) const;
+
  private:
   std::int64_t word_of(std::uint64_t code) const {
     return static_cast<std::int64_t>((base_ + (code << shift_)) & (code != 0 ? ~0ULL : 0));

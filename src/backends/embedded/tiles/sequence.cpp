@@ -58,20 +58,24 @@ void put_sequence(std::string& out, Values values) {
   const Extent extent = values.size() == 1 ? Extent{values[0], values[0]} : Extent::of(values);
   const std::size_t packed_bits = values.size() * extent.width();
   if (packed_bits > header_bits && values.size() > 1) {
+    const auto listed_bits = [&](std::size_t count) {
+      return header_bits + count * (place_bits + extent.width());
+    };
+    const std::int64_t common = likely_common(values, extent);
+    const RowBits uncommon = RowBits::others(values, common);
+    const std::size_t sparse_bits = listed_bits(uncommon.size());
+    // This is how most runs' tags are, and no other encoding could save more than a byte or two.
+    if (sparse_bits <= std::min(packed_bits, listed_bits(2))) {
+      return put_listed(out, Encoding::sparse, values, common, uncommon);
+    }
     RunWords room;
     take_steps(values, room.data());
     const Values steps = std::span(room).first(values.size());
     const Extent step_extent = Extent::of(steps);
     const std::size_t delta_bits = header_bits + values.size() * step_extent.width() +
                                    Sequence::anchor_count(values.size()) * extent.width();
-    const std::int64_t common = likely_common(values, extent);
-    const auto listed_bits = [&](std::size_t count) {
-      return header_bits + count * (place_bits + extent.width());
-    };
-    const RowBits uncommon = RowBits::others(values, common);
     RowBits changes = RowBits::others(steps, 0);
     changes.erase(0);
-    const std::size_t sparse_bits = listed_bits(uncommon.size());
     const std::size_t level_bits = listed_bits(changes.size());
     const std::size_t least = std::min({packed_bits, delta_bits, sparse_bits, level_bits});
     if (sparse_bits == least) return put_listed(out, Encoding::sparse, values, common, uncommon);
