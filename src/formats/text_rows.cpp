@@ -32,11 +32,15 @@ char* write_time(Time time, TimeWriter& times, char* out) {
 /// Writes a short text that needs no escaping, as most station ids are; else returns false.
 template <Format Kind>
 bool write_word(std::string_view word, char*& out) {
-  const auto is_plain = [](char c) { return is_digit(c) || is_letter(c); };
-  if (word.size() + 3 > field_room || !std::ranges::all_of(word, is_plain)) return false;
-  if (Kind == Format::json) *out++ = '"';
-  out = std::ranges::copy(word, out).out;
-  if (Kind == Format::json) *out++ = '"';
+  if (word.size() + 3 > field_room) return false;
+  char* at = out;
+  if (Kind == Format::json) *at++ = '"';
+  for (const char c : word) {
+    if (!is_digit(c) && !is_letter(c)) return false;
+    *at++ = c;
+  }
+  if (Kind == Format::json) *at++ = '"';
+  out = at;
   return true;
 }
 

@@ -37,6 +37,11 @@ class Skimmer : public RunVisitor {
   virtual bool takes_digests() const = 0;
   /// Offers rows that all lie within the selected times. Their runs follow only if it is declined.
   virtual bool take(const Digest& digest) = 0;
+
+  /// Whether a scan of one time may join stations' rows, for visit_across().
+  virtual bool takes_cross_sections() const = 0;
+  /// As visit(), but each row of the run is of its own station, and none can be skipped.
+  virtual Next visit_across(Run& run, std::span<const StationNumber> stations) = 0;
 };
 
 }  // namespace hymet

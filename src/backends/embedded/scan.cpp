@@ -6,6 +6,7 @@
 
 #include "backends/embedded/block_reader.hpp"
 #include "backends/embedded/patched_run.hpp"
+#include "backends/embedded/tiles/cross_section.hpp"
 #include "observations/batch_run.hpp"
 #include "observations/skimmer.hpp"
 
@@ -104,17 +105,22 @@ class StationWalk {
 class RunFeed {
  public:
   RunFeed(const Dataset& dataset, const Selection& selection, std::span<const ColumnId> columns,
-          const ScanPosition& position, RunVisitor& visitor, const Skimmer* skimmer)
+          const ScanPosition& position, RunVisitor& visitor, Skimmer* skimmer)
       : has_keys_(!dataset.definition->keys.empty()),
         selection_(selection),
         position_(position),
         visitor_(visitor),
+        skimmer_(skimmer),
         bounds_(selection.columns.size()),
         tested_(selection.columns.size()),
         patched_(selection.revision, columns) {
     std::iota(tested_.begin(), tested_.end(), 0);
     if (skimmer == nullptr) return;
     tested_.assign(skimmer->tested_columns().begin(), skimmer->tested_columns().end());
+    if (selection.times.first == selection.times.last && !has_keys_ &&
+        skimmer->takes_cross_sections()) {
+      across_.emplace(selection.times.first);
+    }
   }
 
   StationSet wants(OpenTile& tile, StationSet selected) {
@@ -130,6 +136,26 @@ class RunFeed {
   }
 
   Next feed(BlockReader& reader, const Piece& piece) {
+    if (!across_) return feed_alone(reader, piece);
+    if (piece.tile != nullptr && is_answer(piece)) {
+      across_->add(piece.tile->current(), piece.runs.first);
+      return across_->size() == Run::max_rows ? finish() : Next::more;
+    }
+    const Next before = finish();
+    const Next next = feed_alone(reader, piece);
+    return before == Next::pause ? before : next;
+  }
+
+  /// Shows the rows that have been held back. Their readers must still be open.
+  Next finish() {
+    if (!across_ || across_->size() == 0) return Next::more;
+    const Next next = skimmer_->visit_across(*across_, across_->stations());
+    across_->clear();
+    return next;
+  }
+
+ private:
+  Next feed_alone(BlockReader& reader, const Piece& piece) {
     if (piece.tile == nullptr) return feed_tail(reader, piece.station, piece.span);
     // A fold during a pause may have joined rows that have been visited to rows that have not.
     const TimeRange remaining = position_.remaining;
@@ -142,7 +168,6 @@ class RunFeed {
     return feed_rows(rows, {0, rows.size()});
   }
 
- private:
   bool reads_past(const OpenTile& tile) const {
     return tile.entry().revision > selection_.revision;
   }
@@ -242,10 +267,12 @@ class RunFeed {
   const Selection& selection_;
   const ScanPosition& position_;
   RunVisitor& visitor_;
+  Skimmer* skimmer_;  ///< The visitor, if it is one.
   std::vector<std::optional<Bounds>> bounds_;
   std::vector<std::size_t> tested_;  ///< The others' bounds are left unknown.
   StoredRun stored_;
   PatchedRun patched_;
+  std::optional<CrossSection> across_;
 };
 
 bool has_version_after(const BlockReader& reader, const Piece& piece, Revision revision) {
@@ -280,9 +307,11 @@ bool scan_runs(const Transaction& transaction, const Dataset& dataset, const Sel
   auto* skimmer = dynamic_cast<Skimmer*>(&visitor);
   if (skimmer != nullptr && skimmer->takes_digests()) walk.skim_for(*skimmer);
   RunFeed feed(dataset, selection, walk.columns(), position, visitor, skimmer);
-  return walk.run(
+  const bool more = walk.run(
       position, [&](OpenTile& tile, StationSet selected) { return feed.wants(tile, selected); },
       [&](BlockReader& reader, const Piece& piece) { return feed.feed(reader, piece); });
+  feed.finish();
+  return more;
 }
 
 bool scan_versions(const Transaction& transaction, const Dataset& dataset,

@@ -199,9 +199,12 @@ bool covers(const Aggregates& aggregates, const Aggregate& aggregate, std::uint6
   return static_cast<double>(count) >= aggregates.min_coverage * expected - 1e-6;
 }
 
+/// A tenth is allowed for loggers that drift, and for a day on which the clocks change.
+Micros shortest_interval(const Aggregate& sum) { return sum.period - sum.period / 10; }
+
 /// Whether a sum's values may cover overlapping periods even if they come a step apart.
 bool needs_each_time(const Aggregate& sum, Micros step) {
-  return sum.own_period || sum.period > step;
+  return sum.own_period || shortest_interval(sum) > step;
 }
 
 /// For a function up to Function::count. Returns whether the summary was enough.
@@ -265,8 +268,7 @@ void Folder::enter(Slice& slice) {
 
 void Folder::check_overlap(std::size_t aggregate) {
   const Aggregate& sum = aggregates_.list[aggregate];
-  // A tenth is allowed for loggers that drift, and for a day on which the clocks change.
-  const Micros least = sum.period - sum.period / 10;
+  const Micros least = shortest_interval(sum);
   if (!needs_each_time(sum, aggregates_.step) &&
       spacing_of(slice_->span(), slice_->size()) >= sum.period) {
     return;

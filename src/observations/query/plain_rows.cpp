@@ -57,6 +57,7 @@ class PlainRows final : public RowSource {
   PlainRows(const RowPlan& plan, const std::vector<std::size_t>& terms,
             std::span<const StationNumber> stations)
       : terms_(terms), fields_(terms.size()), single_(plan, terms), scan_(plan) {
+    scan_.allow_cross_sections();
     scan_.start(stations, plan.bounds.rows);
   }
 

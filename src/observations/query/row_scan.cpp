@@ -83,6 +83,21 @@ bool RowScan::take(const Digest& digest) {
   return flow == Flow::more;
 }
 
+bool RowScan::takes_cross_sections() const {
+  const Whereabouts& whereabouts = plan_.whereabouts;
+  return allows_cross_sections_ && !plan_.latest && whereabouts.admits(nullptr) &&
+         std::ranges::none_of(selection_.stations,
+                              [&](StationNumber n) { return whereabouts.find(n) != nullptr; });
+}
+
+RunVisitor::Next RowScan::visit_across(Run& run, std::span<const StationNumber> stations) {
+  if (stopped_) return Next::pause;
+  slice_.reset_across(run, stations);
+  const Flow flow = keep_chosen(nullptr) ? (*visit_)(slice_) : Flow::more;
+  stopped_ = flow == Flow::stop;
+  return flow == Flow::more ? Next::more : Next::pause;
+}
+
 RunVisitor::Next RowScan::visit(Run& run) {
   if (stopped_) return Next::pause;
   const TimeRange times = selection_.times;
@@ -140,6 +155,10 @@ Flow RowScan::visit_newest(Run& run, std::size_t first, std::size_t end,
 
 bool RowScan::choose(Run& run, std::size_t first, std::size_t end, const StationAttributes* known) {
   slice_.reset(run, first, end, known);
+  return keep_chosen(known);
+}
+
+bool RowScan::keep_chosen(const StationAttributes* known) {
   Mask matches;
   if (plan_.where) {
     if (!plan_.where->may_match([this](std::size_t t) { return slice_.bounds(t); })) return false;

@@ -32,6 +32,8 @@ class RowScan final : public Skimmer {
 
   /// From now on, offers digests in place of slices where the plan chooses every row.
   void offer_digests(Take take);
+  /// From now on, a slice may have rows of several stations, at one time.
+  void allow_cross_sections() { allows_cross_sections_ = true; }
 
   /// Starts again. `stations` must outlive the scan.
   void start(std::span<const StationNumber> stations, const Period& period);
@@ -49,11 +51,14 @@ class RowScan final : public Skimmer {
   std::span<const std::size_t> tested_columns() const override { return tested_columns_; }
   bool takes_digests() const override { return take_ != nullptr; }
   bool take(const Digest& digest) override;
+  bool takes_cross_sections() const override;
+  Next visit_across(Run& run, std::span<const StationNumber> stations) override;
 
   void note_tested_columns(const Condition& condition);
   Flow visit_stretch(Run& run, std::size_t first, std::size_t end, const StationAttributes* known);
   Flow visit_newest(Run& run, std::size_t first, std::size_t end, const StationAttributes* known);
   bool choose(Run& run, std::size_t first, std::size_t end, const StationAttributes* known);
+  bool keep_chosen(const StationAttributes* known);
   bool keep_inside_box(const StationAttributes* known);
   bool keep_reported();
   bool resume_newest_times();
@@ -66,6 +71,7 @@ class RowScan final : public Skimmer {
   Slice slice_;
   const Visit* visit_ = nullptr;
   Take take_;
+  bool allows_cross_sections_ = false;
   std::vector<std::size_t> tested_columns_;
   bool stopped_ = false;
   /// With extra keys, a station's newest time may have rows in several runs. The times are found

@@ -11,9 +11,15 @@ void Slice::reset(Run& run, std::size_t first, std::size_t end,
   run_ = &run;
   texts_ = &run.texts();
   attributes_ = attributes;
+  stations_ = {};
   first_ = first;
   size_ = extent_ = end - first;
   ++version_;
+}
+
+void Slice::reset_across(Run& run, std::span<const StationNumber> stations) {
+  reset(run, 0, stations.size(), nullptr);
+  stations_ = stations;
 }
 
 bool Slice::keep(const Mask& matches) {
@@ -105,9 +111,14 @@ void Slice::fetch(const Term& term, Held& held) {
       held.pool = &held.texts;
       return;
     case Term::station:
-      *out = StationList::cell(station());
       held.pool = &plan_.dataset.stations->texts();
-      held.stride = 0;
+      held.stride = stations_.empty() ? 0 : 1;
+      if (stations_.empty()) {
+        *out = StationList::cell(station());
+      } else {
+        std::ranges::transform(stations_.subspan(first_, extent_), out, StationList::cell);
+        gather(out);
+      }
       return;
     case Term::attribute:
       held.texts.clear();

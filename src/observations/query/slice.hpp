@@ -17,6 +17,8 @@ class Slice final : public FieldReader {
 
   /// Becomes rows `first` to `end` of a run. `attributes` may be null.
   void reset(Run& run, std::size_t first, std::size_t end, const StationAttributes* attributes);
+  /// Becomes a run whose rows are each of their own station, which has no attributes.
+  void reset_across(Run& run, std::span<const StationNumber> stations);
   /// Drops the rows that do not match, and returns whether any are left.
   bool keep(const Mask& matches);
 
@@ -72,6 +74,7 @@ class Slice final : public FieldReader {
   Run* run_ = nullptr;
   const TextPool* texts_ = nullptr;
   const StationAttributes* attributes_ = nullptr;
+  std::span<const StationNumber> stations_;  ///< Empty where the run has one.
   std::size_t first_ = 0;
   std::size_t extent_ = 0;  ///< The rows from first_ that hold the slice's own.
   std::size_t size_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string>
 
@@ -88,13 +89,16 @@ inline void Sequence::open(ByteReader& in, std::size_t count) {
 }
 
 inline std::int64_t Sequence::find(std::size_t index) const {
-  if (encoding_ != Encoding::delta) {
+  if (encoding_ == Encoding::sparse) {
+    const void* place = std::memchr(places_.data(), static_cast<int>(index), places_.size());
+    return place != nullptr ? values_[static_cast<const std::uint8_t*>(place) - places_.data()]
+                            : common_;
+  }
+  if (encoding_ == Encoding::levels) {
     // Places are few, and counting them has no branch to mispredict.
     std::size_t reached = 0;
     for (const std::uint8_t place : places_) reached += place <= index ? 1 : 0;
-    const bool is_own =
-        reached != 0 && (encoding_ == Encoding::levels || places_[reached - 1] == index);
-    return is_own ? values_[reached - 1] : common_;
+    return reached != 0 ? values_[reached - 1] : common_;
   }
   const std::size_t nearest = (index + anchor_stride / 2) / anchor_stride;
   const std::size_t anchor = std::min(nearest, anchor_count(count_) - 1);
