@@ -327,7 +327,8 @@ def test_a_terminal_gets_a_table(obs):
         'B        2024-07-01T02:00:00+08:00  <b>&  a "b", c    20',
         "C        2024-07-01T03:00:00+08:00        a\\x1b[2J    21",
     ]
-    assert on_terminal(obs, *words, "--format", "csv") == obs(*words).splitlines()
+    csv = obs(*words).replace("\x1b", "\\x1b")
+    assert on_terminal(obs, *words, "--format", "csv") == csv.splitlines()
     assert "-o rows.nc" in on_terminal(obs, *words, "--format", "netcdf")[1]
     load_series(obs, 3, 4000)
     assert len(on_terminal(obs, "query", "series")) == 2 + 12000

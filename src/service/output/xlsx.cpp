@@ -64,11 +64,6 @@ std::string escaped(std::string_view text) {
   std::string out;
   // A load takes off the guard that a sheet has kept from a CSV, so a text like one needs another.
   if (strip_formula_guard(text) != text) out = "'";
-  // libxlsxwriter takes a text in these tags for markup of its own, and copies it into the sheet.
-  if (text.starts_with("<r>") && text.ends_with("</r>")) {
-    out = "_x003C_";
-    text.remove_prefix(1);
-  }
   for (; !text.empty(); text.remove_prefix(1)) {
     if (text.starts_with("_x") && text.size() > 6 && text[6] == '_' &&
         text.find_first_not_of("0123456789abcdefABCDEF", 2) == 6) {
