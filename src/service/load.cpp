@@ -69,7 +69,7 @@ void check_zone(const Job& job) {
       Fault::usage,
       fmt::format("the zone of {} is {}, and a load cannot change it", job.dataset_name, zone),
       fmt::format("For the zone of the files' times, give --input-tz {0}. For that of output "
-                  "and days, run hymet dataset set {1} --tz {0}.",
+                  "and days, run 'hymet dataset set {1} --tz {0}'.",
                   shell_word(*given), shell_word(job.dataset_name)));
 }
 

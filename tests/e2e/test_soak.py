@@ -93,8 +93,7 @@ class Traffic:
 
 @pytest.mark.long
 def test_mixed_traffic_leaves_a_server_as_it_was(hymet, start_server, capsys):
-    # The cache and malloc's arenas grow to a bound. A low one is met early, and so hides no leak.
-    hymet.env["MALLOC_ARENA_MAX"] = "2"
+    # The cache grows to a bound. A low one is met early, and so hides no leak.
     hymet.write("store/hymet.toml", f'[cache]\nbytes = {4 * MIB}\n[server]\nrequest_log = "log"\n')
     server = start_server()
     traffic = Traffic(server)

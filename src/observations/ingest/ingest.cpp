@@ -170,7 +170,7 @@ class Decider {
     const std::string own = definition_.zone.empty() ? "UTC" : definition_.zone;
     if (!zone || Zone::parse(*zone).name() == own) return;
     const std::string forget =
-        fmt::format("hymet dataset set {} --forget input-tz", shell_word(job_.dataset_name));
+        fmt::format("'hymet dataset set {} --forget input-tz'", shell_word(job_.dataset_name));
     if (!job_.options.has("input-tz")) {
       if (!reading_.findings.has_zoneless_times) return;
       say("Read times without a zone as {}, not {}, as an earlier --input-tz said; {} ends that.",
