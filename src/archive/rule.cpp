@@ -6,6 +6,7 @@
 
 #include "archive/file_name.hpp"
 #include "archive/name_reading.hpp"
+#include "core/text.hpp"
 #include "formats/utf8.hpp"
 
 namespace hymet {
@@ -43,8 +44,10 @@ std::string_view pack_pattern_fault(std::string_view pattern) {
 
 const Rule& rule_for(std::span<const Rule> rules, const std::string& name) {
   static const Rule no_rule;
-  const auto found =
-      std::ranges::find_if(rules, [&](const Rule& rule) { return glob_matches(rule.match, name); });
+  if (rules.empty()) return no_rule;
+  const std::string lower = lower_case(name);
+  const auto found = std::ranges::find_if(
+      rules, [&](const Rule& rule) { return glob_matches(lower_case(rule.match), lower); });
   return found != rules.end() ? *found : no_rule;
 }
 

@@ -11,6 +11,7 @@
 #include "formats/json_columns.hpp"
 #include "formats/json_cutter.hpp"
 #include "formats/json_outline.hpp"
+#include "formats/json_split.hpp"
 #include "formats/utf8.hpp"
 
 namespace hymet {
@@ -363,6 +364,8 @@ std::string unquote_json(std::string_view token) {
 
 std::unique_ptr<RecordReader> open_json(const ByteSource& source, std::uint64_t start,
                                         const ReadOptions& options) {
+  if (const auto joined = join_split_json(source, start, options))
+    return std::make_unique<JsonReader>(*joined, 0, options);
   if (auto turned = turn_json_columns(source, start, options))
     return std::make_unique<JsonReader>(turned->text, 0, options, std::move(turned->implied));
   return std::make_unique<JsonReader>(source, start, options);

@@ -10,6 +10,8 @@ inline constexpr OptionSpec encoding_option{"encoding", "NAME",
 inline constexpr OptionSpec skip_option{"skip", "N", "Ignore the first N lines of each file"};
 inline constexpr OptionSpec columns_option{"columns", "A,B",
                                            "The columns' names, for files that have no header"};
+inline constexpr OptionSpec hash_lines_option{
+    "hash-lines", "rows|comments", "What lines are that start with # and look like rows"};
 inline constexpr OptionSpec layout_option{
     "layout", "NAME",
     "micaps, rdb, toa5, isd, isd-lite or plain, where the content does not show it"};

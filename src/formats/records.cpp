@@ -94,6 +94,10 @@ ReadOptions::ReadOptions(const Options& options, const Limits& its_limits)
       limits(its_limits) {
   if (encoding && encoding->empty()) encoding.reset();
   if (columns == std::vector<std::string>{""}) columns.clear();
+  if (!options.text("hash-lines").value_or("").empty()) {
+    const bool are_rows = options.choice("hash-lines", {"rows", "comments"}) == 0U;
+    hash_lines = are_rows ? HashLines::rows : HashLines::comments;
+  }
 }
 
 std::string as_list_item(std::string_view name) {

@@ -101,13 +101,18 @@ class RecordReader {
   virtual std::unique_ptr<RecordPiece> next_piece(std::size_t bytes) = 0;
 };
 
+/// What a line is that starts with `#` and has the shape of a row: `#3,2024-07-01,5` may be of the
+/// station `#3`, or a row of the station `3` that someone has struck out.
+enum class HashLines : std::uint8_t { rows, comments, doubtful };
+
 struct ReadOptions {
-  /// Takes `encoding`, `skip`, `columns`, `layout`, `records`, `sheet` and `decimal`.
+  /// Takes `encoding`, `skip`, `columns`, `hash-lines`, `layout`, `records`, `sheet` and `decimal`.
   ReadOptions(const Options& options, const Limits& its_limits);
 
   std::optional<std::string> encoding;
   std::uint64_t skip = 0;
   std::vector<std::string> columns;
+  HashLines hash_lines = HashLines::doubtful;
   std::string layout;   ///< Empty to go by content.
   std::string records;  ///< Where JSON has its records, as in `data.items`; empty to find them.
   bool insists_on_records = true;  ///< Else JSON that lacks that path has them at its top.
@@ -119,6 +124,8 @@ struct ReadOptions {
   std::filesystem::path scratch;  ///< Needed where a file has to be decoded.
   /// Whether a field is a name that the header is expected to hold; this tells it from a title.
   std::function<bool(std::string_view)> is_expected_name = [](std::string_view) { return false; };
+  /// Whether a name is otherwise that of a part of a row's key, such as the month or a level.
+  std::function<bool(std::string_view)> is_key_part = [](std::string_view) { return false; };
 };
 
 /// Recognises the format by content. Throws Fault::bad_input for one that it cannot read.

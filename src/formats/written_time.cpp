@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cmath>
 #include <utility>
 
 #include "core/decimal.hpp"
@@ -246,6 +248,33 @@ std::optional<WrittenTime> scan_time(std::string_view& text, std::string_view fo
   return scanner.time();
 }
 
+std::optional<WrittenTime> read_serial_time(std::string_view text) {
+  constexpr double days_to_1970 = 25'569;
+  constexpr double first_true_day = 61;  // Excel counts a 29 February 1900
+  constexpr double days_to_2200 = 109'575;
+  std::string number(text);
+  std::ranges::replace(number, ',', '.');
+  double days = 0;
+  const char* const end = number.data() + number.size();
+  if (number.empty() || !is_digit(number[0]) ||
+      std::from_chars(number.data(), end, days, std::chars_format::fixed).ptr != end ||
+      days >= days_to_2200 || (days >= 1 && days < first_true_day))
+    return std::nullopt;
+  // It takes five decimals to show a second.
+  const std::size_t decimals = number.size() - std::min(number.find('.'), number.size() - 1) - 1;
+  const Micros step = decimals < 5 ? micros_per_minute : micros_per_second;
+  const Micros steps_per_day = micros_per_day / step;
+  const double since_1970 = days < 1 ? days : days - days_to_1970;
+  return WrittenTime{std::llround(since_1970 * static_cast<double>(steps_per_day)) * step,
+                     days < 1 || days != std::floor(days)};
+}
+
+bool is_plainly_serial(std::string_view text) {
+  const std::string_view whole = text.substr(0, text.find_first_of(".,"));
+  return whole.size() == 5 && whole >= "29221" && whole < "50000" &&
+         std::ranges::all_of(whole, is_digit);
+}
+
 void check_time_format(std::string_view option, std::string_view format) {
   std::string letters;
   for (auto at = format.find('%'); at != npos; at = format.find('%', at + 2)) {
@@ -253,10 +282,10 @@ void check_time_format(std::string_view option, std::string_view format) {
   }
   if (letters.find_first_not_of("YymbBdejHIpMSfzsQFT%") != npos ||
       letters.find_first_of("YysQF") == npos) {
-    throw Error(Fault::usage,
-                fmt::format("--{} {} is not a time format", option, in_quotes(format)),
-                "Build it from %Y %y %m %b %d %j %H %I %p %M %S %f %z, with a year, as in "
-                "'%d/%m/%Y %H:%M'; or give %s for seconds since 1970.");
+    throw Error(
+        Fault::usage, fmt::format("--{} {} is not a time format", option, in_quotes(format)),
+        "Build it from %Y %y %m %b %d %j %H %I %p %M %S %f %z, with a year, as in "
+        "'%d/%m/%Y %H:%M'; or give %s for seconds since 1970, or excel for its count of days.");
   }
 }
 

@@ -13,6 +13,16 @@ namespace hymet {
 /// 1970.
 std::optional<WrittenTime> scan_time(std::string_view& text, std::string_view format);
 
+/// What `--time-format` calls a spreadsheet's count of days.
+inline constexpr std::string_view serial_format = "excel";
+
+/// Reads such a count, as in `45474` or `45474.33333`. One below 1 is a time of day in 1970.
+std::optional<WrittenTime> read_serial_time(std::string_view text);
+
+/// Whether a number can be taken for one unasked. Those of 1980 to 2036 are neither a year and its
+/// day, as `24183` is, nor a recent modified Julian date.
+bool is_plainly_serial(std::string_view text);
+
 /// Throws Fault::usage for a format that scan_time() cannot use; `option` is where it was given.
 void check_time_format(std::string_view option, std::string_view format);
 

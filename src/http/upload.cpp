@@ -23,10 +23,12 @@ void check_size(std::uint64_t size, const Limits& limits) {
 }
 
 /// Such a body would be stored with its wrapping, or as if a part were the whole.
-void check_unwrapped(const Fields& fields) {
+void check_unwrapped(const Fields& fields, Unpacks unpacks) {
   const std::string encoding = lower_case(fields.find("Content-Encoding").value_or("identity"));
   std::string cause;
-  if (encoding != "identity") cause = "has the Content-Encoding " + in_quotes(encoding);
+  const bool is_known = encoding == "gzip" || encoding == "x-gzip" || encoding == "zstd";
+  if (encoding != "identity" && !(is_known && unpacks == Unpacks::yes))
+    cause = "has the Content-Encoding " + in_quotes(encoding);
   if (fields.find("Content-Range")) cause = "is a range";
   if (lower_case(fields.find("Content-Type").value_or("")).starts_with("multipart/")) {
     cause = "is a multipart form";
@@ -36,9 +38,10 @@ void check_unwrapped(const Fields& fields) {
                 "Send the whole file's own bytes, as 'curl --data-binary @FILE' does.");
 }
 
-Budget::Share admit(const Request& request, const Limits& limits, WriteQueue& queue) {
+Budget::Share admit(const Request& request, const Limits& limits, WriteQueue& queue,
+                    Unpacks unpacks) {
   check_size(request.body_length.value_or(0), limits);
-  check_unwrapped(request.fields);
+  check_unwrapped(request.fields, unpacks);
   const std::uint64_t held = std::min(request.body_length.value_or(most_in_memory), most_in_memory);
   if (auto place = queue.waiting.try_draw(held)) return std::move(*place);
   throw Refusal(Status::too_many_requests,
@@ -49,8 +52,21 @@ Budget::Share admit(const Request& request, const Limits& limits, WriteQueue& qu
 
 }  // namespace
 
-Upload::Upload(const Request& request, const Store& store, WriteQueue& queue)
-    : queue_(queue), place_(admit(request, store.config.limits, queue)) {
+std::optional<std::string> stated_encoding(const Request& request) {
+  constexpr std::string_view parameter = "charset=";
+  std::string type = lower_case(request.fields.find("Content-Type").value_or(""));
+  std::erase_if(type, [](char c) { return c == '"' || c == ' ' || c == '\t'; });
+  for (std::string_view part : split(type, ';')) {
+    if (!part.starts_with(parameter)) continue;
+    part.remove_prefix(parameter.size());
+    if (part == "binary" || part == "unknown-8bit") break;  // as `file --mime` says
+    return std::string(part == "utf-8" || part == "utf8" ? "" : part);
+  }
+  return std::nullopt;
+}
+
+Upload::Upload(const Request& request, const Store& store, WriteQueue& queue, Unpacks unpacks)
+    : queue_(queue), place_(admit(request, store.config.limits, queue, unpacks)) {
   for (bool more = true; more;) {
     more = request.body->read(bytes_);
     check_size(size_ + bytes_.size(), store.config.limits);

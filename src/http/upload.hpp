@@ -24,12 +24,19 @@ struct WriteQueue {
   static constexpr std::uint64_t largest_turn = 32 << 20;
 };
 
+/// Whether whoever reads a body unpacks it, so that it may have a `Content-Encoding`.
+enum class Unpacks : bool { no, yes };
+
+/// The `charset` of a request's `Content-Type`, as the option `encoding` takes it: empty for UTF-8.
+std::optional<std::string> stated_encoding(const Request& request);
+
 /// A request's whole body: in memory if it is small, else in a nameless file on the store's disk.
 class Upload {
  public:
   /// Throws, before asking for the body where it can, if the body is too large, is not the plain
   /// bytes, or would join a full queue.
-  Upload(const Request& request, const Store& store, WriteQueue& queue);
+  Upload(const Request& request, const Store& store, WriteQueue& queue,
+         Unpacks unpacks = Unpacks::no);
 
   /// Null for a small body, which bytes() gives instead.
   const File* file() const { return file_ ? &*file_ : nullptr; }

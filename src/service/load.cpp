@@ -24,12 +24,14 @@ constexpr auto specs = std::to_array<OptionSpec>({
     {"time-column", "C,...",
      "The column of times, or the columns of their parts from the year down"},
     {"time", "TIME", "The time of every row"},
-    {"time-format", "FORMAT", "How times are written, as in '%d/%m/%y %H:%M'; %s for Unix time"},
+    {"time-format", "FORMAT",
+     "How times are written, as in '%d/%m/%y %H:%M'; %s for Unix time; excel"},
     {"date-order", "dmy|mdy", "What 01/02/2024 means, where the files do not show it"},
     {"name-pattern", "PATTERN", "Take station or time from the name: '{station}_{time:%Y%m%d}*'"},
     encoding_option,
     skip_option,
     columns_option,
+    hash_lines_option,
     layout_option,
     records_option,
     sheet_option,
@@ -145,7 +147,8 @@ Report load(Store& store, const LoadRequest& request, Progress& progress) {
           .dataset_name = request.dataset,
           .base = store.table->find(request.dataset),
           .options = options,
-          .refuses_overlap = request.refuses_overlap};
+          .refuses_overlap = request.refuses_overlap,
+          .remembers_encoding = request.remembers_encoding};
   check_zone(job);
   Unpacker unpacker(options, job.limits, job.scratch);
   for (const LoadInput& input : request.inputs) {

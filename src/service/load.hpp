@@ -32,6 +32,8 @@ struct LoadRequest {
   /// The inputs are separate deliveries, which share a commit only for speed. The load throws
   /// Fault::conflict if two may have a row in common, since those would merge as one file's do.
   bool refuses_overlap = false;
+  /// False where `encoding` speaks only of these inputs, as a request's `charset` does.
+  bool remembers_encoding = true;
 };
 
 std::span<const OptionSpec> load_options();

@@ -28,6 +28,7 @@ constexpr auto options_of_load = std::to_array<OptionSpec>({
      "Read column A as B: name, lat, lon, height, region, basin, class or aliases"},
     {"on-conflict", "first|last", "Which row stands where two give a station different values"},
     encoding_option,
+    hash_lines_option,
     skip_option,
     columns_option,
     layout_option,

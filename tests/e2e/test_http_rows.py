@@ -1,5 +1,6 @@
 """Rows, gaps and stations over HTTP: the command line's answers, from a store that they share."""
 
+import gzip
 import hashlib
 import json
 import os
@@ -312,3 +313,23 @@ def test_eighty_years_go_in_and_come_out_in_flat_memory(small_server):
     assert received.digest() == sent.digest()
     gathered_for_the_cache = 32 << 20
     assert peak.result() < size / 3 + gathered_for_the_cache
+
+
+def test_a_body_may_state_its_compression_and_its_charset(hymet, server):
+    def table(day):
+        return f"station,time,sky\n武汉,2024-07-0{day},晴\n"
+
+    gbk = {"Content-Encoding": "gzip", "Content-Type": 'text/csv; charset="GBK"'}
+    server.write("POST", ROWS, gzip.compress(table(1).encode("gbk")), headers=gbk)
+    server.write("POST", ROWS, table(2))  # the charset spoke of that body alone
+    server.write("POST", ROWS, table(3).encode("gbk"), encoding="gbk")
+    server.write("POST", ROWS, table(4), headers={"Content-Type": "text/csv;charset=UTF-8"})
+    server.write("POST", ROWS, table(5).encode("gbk"))
+    assert [(row["station"], row["sky"]) for row in hymet.rows("query", "obs")] == [
+        ("武汉", "晴")
+    ] * 5
+    listed = gzip.compress("station,name\nA,长沙\n".encode("gbk"))
+    server.write("POST", "/v1/stations", listed, headers=gbk)
+    assert "长沙" in hymet("stations", "ls")
+    server.write("POST", ROWS, b"x", headers={"Content-Encoding": "br"}, status=415)
+    server.write("PUT", "/v1/files/a.csv", listed, headers=gbk, status=415)

@@ -37,7 +37,9 @@ FILES = {
     "dwd_1_full.csv": Table("--station 399 --tz Europe/Berlin"),
     "ec-climate_hourly_54199_2019_08.csv": Table("--tz=-06:00"),
     "hydro-4y.json": Table(BEIJING),
-    "processed_57494_武汉.csv": Table("--scale Tair_*,Prcp_*=0.1", scale="0.1"),
+    "processed_57494_武汉.csv": Table(
+        "--scale Tair_*,Prcp_*,WIN_S_Max=0.1 --kind WIN_D*=code", scale="0.1"
+    ),
     "produkt_zehn_min_sd_20211209_20230611_01766.txt": Table("--tz UTC"),
     "sitka_weather_2021_full.csv": Table(),
     "test_raw_SlimTableMem1.txt": Table("--tz UTC"),

@@ -152,3 +152,37 @@ def test_a_limit_is_named_and_can_be_raised(hymet, limit, most, content):
     assert f"{limit} ({most})" in refusal(hymet, content)
     hymet.write("store/hymet.toml", f"[limits]\n{limit} = {most * 10}\n")
     assert load(hymet, content)["rows"] == len(lines(hymet)) > 0
+
+
+@pytest.mark.parametrize("separator", [",", ";", " "])
+@pytest.mark.parametrize("header", ["station,time,v\n", ""])
+def test_a_row_that_starts_as_a_comment_does_is_never_dropped_unasked(hymet, separator, header):
+    content = f"{header}#1,2024-01-01,1\n# checked by Li, 2024\n#2,2024-01-01,2\n"
+    content = content.replace(",", separator)
+    options = [] if header else ["--columns", "station,time,v"]
+    message = refusal(hymet, content, *options)
+    assert "'#1' may start a row or a comment" in message
+    assert "--hash-lines rows" in message
+    load(hymet, content, *options, "--hash-lines", "rows")
+    load(hymet, content.replace("01-01", "01-02"), name="next.csv")
+    assert [row["station"] for row in hymet.rows("query", "d")] == ["#1", "#1", "#2", "#2"]
+
+
+def test_rows_that_are_struck_out_can_be_passed_over(hymet):
+    content = "station,time,v\nA,2024-01-01,1\n# A,2024-01-02,99\n#station,time,v\n"
+    assert "line 3" in refusal(hymet, content)
+    assert "2 comment lines" in load(hymet, content, "--hash-lines", "comments")["decisions"][0]
+    assert lines(hymet) == ["A,2024-01-01,1"]
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("station,time,v\nA,2024-01-01,1\nTotal,,1\n,平均,1\n", []),
+        ("站名,v\nA,1\n合 计,1\n", ["--time", "2024-01-01"]),
+    ],
+)
+def test_rows_of_totals_are_passed_over(hymet, content, options):
+    assert any("totals" in line for line in load(hymet, content, *options)["decisions"])
+    assert lines(hymet) == ["A,2024-01-01,1"]
+    assert "line 2" in refusal(hymet, "station,time,v\nMAX,2024-13-13,1\n")

@@ -140,3 +140,20 @@ def test_open_meteo_gives_its_zone_and_units(hymet, unit, times):
 )
 def test_columns_that_make_no_one_table_are_refused(hymet, document, message):
     assert message in refusal(hymet, document, "--station", "A")
+
+
+@pytest.mark.parametrize(
+    ("columns", "index", "row", "options"),
+    [
+        (["station", "time", "v"], [7], ["A", "2024-01-01T00:00:00.000Z", 1.5], []),
+        (["station", "time", "v"], None, ["A", "2024-01-01T00:00:00.000Z", 1.5], []),
+        (["station", "v"], [1704067200000], ["A", 1.5], ["--time-format", "%Q"]),
+        (["v"], [["A", "2024-01-01T00:00:00.000Z"]], [1.5], ["--station-column", "index"]),
+    ],
+)
+def test_pandas_split_form(hymet, columns, index, row, options):
+    document = {"columns": columns} | ({"index": index} if index else {}) | {"data": [row]}
+    assert "cut off" in refusal(hymet, json.dumps(document)[:-1], *options)
+    assert "does not fit" in refusal(hymet, json.dumps(document | {"data": [[*row, 2]]}), *options)
+    load(hymet, json.dumps(document), *options)
+    assert hymet("query", "d") == "station,time,v\nA,2024-01-01T00:00:00Z,1.5\n"

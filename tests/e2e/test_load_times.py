@@ -152,3 +152,33 @@ def test_a_dataset_that_grows_by_single_rows_gets_its_step(hymet):
     assert step_after(1, 3, 5) == "1h"
     hymet("dataset", "set", "d", "--step", "none")
     assert step_after(6) == ""
+
+
+@pytest.mark.parametrize(
+    ("header", "day", "clocks", "expected"),
+    [
+        ("date,time", "2024-07-01", "0 10 30 930 2330", "00:00 00:10 00:30 09:30 23:30"),
+        ("year,month,day,hour", "2024,7,1", "0 100 1200", "00:00 01:00 12:00"),
+        ("year,doy,hhmm", "2024,183", "5 30 100", "00:05 00:30 01:00"),
+        ("date,time", "2024-07-01", "0 10 23", "00:00 10:00 23:00"),
+        ("date,time", "45474", "0 0.395833333 23:30", "00:00 09:30 23:30"),
+    ],
+)
+def test_a_bare_time_of_day_is_read_as_its_column_shows(hymet, header, day, clocks, expected):
+    load(hymet, table(*(f"{day},{c}" for c in clocks.split()), header=header), "--tz", "UTC")
+    assert times(hymet) == [f"2024-07-01T{clock}:00Z" for clock in expected.split()]
+
+
+@pytest.mark.parametrize("slip", ["30", "130"])
+def test_one_mistyped_hour_does_not_make_minutes_of_the_others(hymet, slip):
+    content = table(*(f"2024-07-01,{hour}" for hour in (1, 2, slip)), header="date,time")
+    assert "line 4" in refusal(hymet, content, "--tz", "UTC")
+
+
+def test_a_spreadsheets_count_of_days_is_a_time(hymet):
+    load(hymet, table("45474", "45474.04167", "45474.0833"), "--tz", "UTC")
+    assert times(hymet) == [f"2024-07-01T0{hour}:00:00Z" for hour in range(3)]
+    # This could as well be day 183 of 2024.
+    assert "excel" in refusal(hymet, table("24183"))
+    load(hymet, table("24183"), "--time-format", "excel")
+    assert lines(hymet)[0].startswith("A,1966-03-17")

@@ -41,6 +41,7 @@ def test_decisions_are_reported(hymet):
         "TEM: read 999999 as missing in 1 cell.",
         "TEM: kept the text of 1 odd cell as a state, the first '1O.2' at in.csv, line 3.",
         "PRE_1h: read 1 cell as CMA's special values, the first '999801.2' at in.csv, line 2.",
+        "Units by name: TEM °C, PRE_1h mm; --unit changes them.",
     ]
 
 
@@ -105,3 +106,36 @@ def test_everyday_names_bring_a_kind_and_the_report_says_so(hymet, names, kind):
 def test_an_everyday_name_yields_to_an_option_and_to_texts(hymet):
     report = load(hymet, daily("rain,风向", "1,NNE"), "--kind", "rain=instant", "--dry-run")
     assert (report["elements"], report["decisions"]) == (["rain (number)", "风向 (text)"], [])
+
+
+@pytest.mark.parametrize(
+    ("element", "written", "factor", "expected"),
+    [
+        ("TEM", "-35 397", "0.1", "-3.5 39.7"),
+        ("WIN_S_Max", "71.0 191.0", "0.1", "7.1 19.1"),
+        ("PRS", "10184", "0.1", "1018.4"),
+        ("PRS_Sea", "101325", "0.01", "1013.25"),
+    ],
+)
+def test_numbers_that_the_names_unit_rules_out_need_a_scale(
+    hymet, element, written, factor, expected
+):
+    content = daily(element, *written.split())
+    message = refusal(hymet, content)
+    assert f"--scale {element}={factor}" in message.replace("'", "")
+    load(hymet, content, "--scale", f"{element}={factor}")
+    assert cells(hymet) == expected.split()
+    load(hymet, content, "--scale", f"{element}=1", dataset="right")
+    assert load(hymet, content, dataset="right", name="next.csv")["corrected"] == 0
+    load(hymet, content, "--unit", f"{element}=other", dataset="other")
+
+
+def test_tenths_are_refused_in_a_later_load_but_a_sensors_slip_is_only_reported(hymet):
+    assert "TEM reaches 372 °C" in load(hymet, daily("TEM", 0, 20.5, 372))["decisions"][1]
+    assert "--scale" in refusal(hymet, daily("TEM", 205))
+
+
+def test_points_of_the_compass_are_not_taken_for_degrees(hymet):
+    rows = "".join(f"S{n},2024-01-01,{n % 16 + 1}\n" for n in range(200))
+    assert "WIN_D*=code" in refusal(hymet, f"station,time,WIN_D\n{rows}")
+    load(hymet, f"station,time,WIN_D\n{rows}", "--kind", "WIN_D*=code")

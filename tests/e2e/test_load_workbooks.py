@@ -184,3 +184,25 @@ def test_real_workbooks(hymet, corpus, name, options):
     for column, facts in expected["columns"].items():
         values = [Decimal(row[column]) for row in rows if row[column]]
         assert (len(values), float(sum(values))) == (facts["count"], facts["sum"])
+
+
+def test_merged_labels_hold_for_each_row_but_a_merged_measure_counts_once(hymet):
+    book = openpyxl.Workbook()
+    for row in [
+        ["station", "year", "month", "day", "rain", "wind", None, "remark"],
+        [None, None, None, None, None, "speed", "dir"],
+        [57494, 2024, 1, 1, 5, 2, 90, "wet"],
+        [None, None, None, 2, None, 3, 180],
+        ["B", None, None, 1, 0, 4, 270],
+        ["合计", None, None, None, 5],
+    ]:
+        book.active.append(row)
+    for cells_merged in ["A1:A2", "F1:G1", "A3:A4", "B3:B5", "C3:C5", "E3:E4", "H3:H4", "A6:D6"]:
+        book.active.merge_cells(cells_merged)
+    book.save(hymet.folder / "in.xlsx")
+    hymet("load", "d", "in.xlsx")
+    assert lines(hymet) == [
+        "57494,2024-01-01,5,2,90,wet",
+        "57494,2024-01-02,,3,180,wet",
+        "B,2024-01-01,0,4,270,",
+    ]

@@ -377,3 +377,10 @@ def test_a_file_is_set_aside_with_its_line_and_column(hymet, rows, at_fault):
     hymet.error("watch", "in", "--once")
     [aside] = hymet.rows("files", "aside")
     assert (aside["line"], aside["column"]) == ("3", at_fault)
+
+
+def test_a_rule_matches_in_any_letter_case(hymet):
+    configure(hymet)
+    hymet.write("in/UP.CSV", report("A", 1))
+    once(hymet)
+    assert values(hymet) == ["1"]

@@ -25,13 +25,16 @@ struct Shape {
   Dialect dialect;
   std::size_t width = 0;
   std::uint64_t line_bytes = 0;
+  HashLines hash_lines = HashLines::comments;
+  std::shared_ptr<const std::vector<std::string>> names;  ///< Needed unless those are comments.
 };
 
 class DelimitedPiece final : public RecordPiece {
  public:
   DelimitedPiece(Shape shape, Window window, std::uint64_t line)
       : shape_(std::move(shape)),
-        size_(window.text().size()),
+        text_(window.text()),
+        size_(text_.size()),
         window_(std::move(window)),
         line_(line) {}
 
@@ -52,6 +55,8 @@ class DelimitedPiece final : public RecordPiece {
       if (scanner_->offset() - start - 1 > shape_.line_bytes) {
         throw_long_line(shape_.name, row.line, shape_.line_bytes);
       }
+      if (text_[start] == '#' && !keeps_hash_line(start, row, fields, out)) [[unlikely]]
+        continue;
       if ((row.count == width && row.extent != 0) || repair(row, fields, out)) {
         out.lines.push_back(row.line);
       }
@@ -60,9 +65,34 @@ class DelimitedPiece final : public RecordPiece {
   }
 
  private:
+  /// Returns whether a line that starts with `#` is to be taken as a row.
+  bool keeps_hash_line(std::size_t start, const Scanner::Row& row,
+                       std::span<std::string_view> fields, Records& out) const {
+    const char separator = shape_.dialect.separator;
+    if (shape_.hash_lines == HashLines::rows) {
+      const auto filled = fields.first(std::min(row.extent, fields.size()));
+      if (row.kind == Scanner::Row::broken || has_shape_of_row(filled, separator, *shape_.names))
+        return true;
+    } else if (shape_.hash_lines == HashLines::doubtful) {
+      const std::string_view line = text_.substr(start, scanner_->offset() - start - 1);
+      Window window(line.size());
+      line.copy(window.data(), line.size());
+      Scanner scanner(std::move(window), {separator, '\n', false}, row.line);
+      const std::size_t extent = scanner.next(fields).extent;
+      if (extent <= fields.size() &&
+          has_shape_of_row(fields.first(extent), separator, *shape_.names)) {
+        out.bad.push_back(
+            {row.line, fmt::format("{} may start a row or a comment", in_quotes(fields[0])),
+             "Give --hash-lines rows if the # is part of the cell, or --hash-lines comments."});
+        return false;
+      }
+    }
+    ++out.comments;
+    return false;
+  }
+
   /// Deals with a row that does not have a field for each column; returns whether to keep it.
   bool repair(const Scanner::Row& row, std::span<std::string_view> fields, Records& out) {
-    if (row.kind == Scanner::Row::comment) ++out.comments;
     if (row.kind == Scanner::Row::broken) {
       out.bad.push_back({row.line, "a quoted field is not closed where the field ends",
                          "Close the quote, and double any quote inside it."});
@@ -93,6 +123,7 @@ class DelimitedPiece final : public RecordPiece {
   }
 
   Shape shape_;
+  std::string_view text_;  ///< Of the window, whoever holds it.
   std::size_t size_;
   Window window_;
   std::uint64_t line_;
@@ -127,6 +158,8 @@ class DelimitedReader final : public RecordReader {
     apply_customs(header_);
     shape_.dialect = sniffed->dialect;
     shape_.width = header_.names.size();
+    shape_.hash_lines = options.hash_lines;
+    shape_.names = std::make_shared<const std::vector<std::string>>(header_.names);
     offset_ += sniffed->data_offset;
     line_ = sniffed->data_line;
   }
@@ -174,7 +207,7 @@ class DelimitedReader final : public RecordReader {
       };
       constexpr int enough = 20;
       const auto lines = std::ranges::count_if(split(head.text(), line_end), has_content);
-      if (lines >= enough || (bytes > shape_.line_bytes && lines > 0)) return head;
+      if (lines >= enough || (bytes > shape_.line_bytes && !head.text().empty())) return head;
       if (bytes > shape_.line_bytes) throw_long_line(shape_.name, line_, shape_.line_bytes);
     }
   }

@@ -60,7 +60,7 @@ std::size_t whole_rows(std::string_view text, Dialect dialect) {
   std::size_t at = 0;
   for (auto quote = text.find('"'); quote != npos; quote = text.find('"', at)) {
     row = line_start(text, at, quote, dialect.line_end, row);
-    if (text[row] == '#') {
+    if (text[row] == '#' && dialect.has_comments) {
       at = text.find(dialect.line_end, quote);
     } else if (opens_field(text, row, quote, dialect)) {
       const Quoted quoted = find_close(text, quote, dialect);
@@ -120,7 +120,7 @@ Scanner::Scanner(Window window, Dialect dialect, std::uint64_t line)
 Scanner::Row Scanner::next(std::span<std::string_view> out) {
   const char* const text = text_.data();
   Row row{Row::fields, line_};
-  if (text[at_] == '#') {
+  if (text[at_] == '#' && dialect_.has_comments) {
     skip_line(at_);
     return {Row::comment, row.line};
   }

@@ -20,6 +20,7 @@ namespace hymet {
 struct Dialect {
   char separator = ',';  ///< A space stands for any run of spaces and tabs.
   char line_end = '\n';
+  bool has_comments = true;  ///< Else `#` is an ordinary character.
 };
 
 /// A carriage return if the start of a text has those alone, else a line feed.

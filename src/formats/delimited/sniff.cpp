@@ -25,6 +25,11 @@ struct SampleRow {
   std::uint64_t end_line;
 };
 
+bool starts_as_number(std::string_view field) {
+  const std::size_t at = field.find_first_not_of("+-.");
+  return at < field.size() && is_digit(field[at]);
+}
+
 std::vector<SampleRow> sample_rows(std::string_view head, Dialect dialect, std::uint64_t line) {
   constexpr std::size_t most_rows = 200;
   Window window(head.size());
@@ -37,9 +42,12 @@ std::vector<SampleRow> sample_rows(std::string_view head, Dialect dialect, std::
   std::vector<std::string_view> fields(std::min<std::size_t>(widest, 1U << 17));
   std::vector<SampleRow> rows;
   while (!scanner.at_end() && rows.size() < most_rows) {
+    const bool has_hash = head[scanner.offset()] == '#';
     const Scanner::Row row = scanner.next(fields);
     if (row.extent == 0) continue;
     const auto kept = std::span(fields).first(std::min(row.extent, fields.size()));
+    if (has_hash && (kept[0] == "#" || std::ranges::none_of(kept.subspan(1), starts_as_number)))
+      continue;
     rows.push_back({row.line,
                     row.count,
                     {kept.begin(), kept.end()},
@@ -224,8 +232,9 @@ std::optional<Sniffed> sniff(std::string_view head, char line_end, std::uint64_t
   std::optional<Sniffed> found;
   Merit best;
   for (const auto& [separator, format] : separators) {
-    const Dialect dialect{separator, line_end};
+    const Dialect dialect{separator, line_end, options.hash_lines != HashLines::rows};
     std::vector<SampleRow> rows = sample_rows(head, dialect, line);
+    if (rows.empty() && named) rows = sample_rows(head, {separator, line_end, false}, line);
     if (rows.empty() && !named) {
       // Under the wrong separator, every row of quoted fields is broken.
       if (head.find('"') != std::string_view::npos) continue;
@@ -271,6 +280,17 @@ std::optional<Sniffed> sniff(std::string_view head, char line_end, std::uint64_t
     if (best.has_expected_name && best.fits_rows && best.is_not_comment) break;
   }
   return found;
+}
+
+bool has_shape_of_row(std::span<const std::string_view> fields, char separator,
+                      std::span<const std::string> names) {
+  if (fields.size() < 2 || fields.size() > names.size() || fields[1] == names[1]) return false;
+  const bool is_full = fields.size() == names.size();
+  const bool has_number = std::ranges::any_of(fields.subspan(1), starts_as_number);
+  // Prose has a blank after the mark.
+  const bool starts_as_id = fields[0].size() > 1 && fields[0][1] != ' ' && fields[0][1] != '#';
+  if (separator == ' ') return is_full && has_number && starts_as_id;
+  return starts_as_id ? is_full || has_number : is_full && has_number;
 }
 
 std::vector<std::string> fields_of(std::string_view line, char separator) {

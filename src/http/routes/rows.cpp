@@ -37,7 +37,12 @@ Response load_rows(Call& call) {
   for (const auto& [name, value] : call.options.entries()) {
     if (name != file_name_option.name) request.options.add(name, value);
   }
-  Upload upload(call.request, call.store, call.writes);
+  if (const auto encoding = stated_encoding(call.request);
+      encoding && !call.options.has("encoding")) {
+    request.options.add("encoding", *encoding);
+    request.remembers_encoding = false;
+  }
+  Upload upload(call.request, call.store, call.writes, Unpacks::yes);
   upload.check_has_lines(call.request);
   input.content = upload.bytes();
   if (upload.file() != nullptr) input.content = upload.file();

@@ -20,12 +20,15 @@ void check_size(std::uint64_t size) {
 
 Response load(Call& call) {
   check_size(call.request.body_length.value_or(0));
-  Upload upload(call.request, call.store, call.writes);
+  Upload upload(call.request, call.store, call.writes, Unpacks::yes);
   upload.check_has_lines(call.request);
   const Budget::Share turn = upload.wait_for_turn();
   const StationFile file{std::string(body_name), upload.start(StationFile::max_bytes + 1)};
   check_size(file.bytes.size());
-  return respond(load_stations(call.store, {&file, 1}, call.options, call.user));
+  Options options = call.options;
+  if (const auto encoding = stated_encoding(call.request); encoding && !options.has("encoding"))
+    options.add("encoding", *encoding);
+  return respond(load_stations(call.store, {&file, 1}, options, call.user));
 }
 
 }  // namespace

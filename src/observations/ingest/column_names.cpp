@@ -23,7 +23,7 @@ constexpr std::string_view instant_names =
     " datetime timestamp datetimeutc timeutc utctime obstime observationtime observedat validtime "
     "tm valid datetimelocal localtime timelocal localdate aaaammjjhh "
     "messdatum 日期时间 观测时间 资料时间 数据时间 北京时间 北京时 世界时 ";
-constexpr std::string_view time_names = " time 时间 时刻 uhrzeit ";
+constexpr std::string_view time_names = " time 时间 时刻 uhrzeit hhmm 时分 ";
 constexpr std::string_view date_names =
     " date obsdate observationdate sampledate yyyymmdd aaaammjj datum 日期 观测日期 年月日 ";
 constexpr std::string_view year_day_names = " doy dayofyear julianday jday yday 日序 ";
@@ -220,6 +220,27 @@ std::optional<Micros> offset_in_name(std::string_view name) {
   if (has_sign && offset.size() > 1) return parse_offset(offset);
   // Any other number, as in `time_utc8`, is not plain enough to go by.
   return std::ranges::any_of(rest, is_digit) ? std::nullopt : std::optional<Micros>(0);
+}
+
+bool names_part_of_time(std::string_view name) {
+  const std::string form = listed_form(name);
+  const auto has_it = [&](std::string_view list) { return list.find(form) != std::string::npos; };
+  return std::ranges::any_of(part_names, has_it) || has_it(year_day_names);
+}
+
+bool names_summary(std::string_view text) {
+  constexpr std::string_view others =
+      " sum average avg mean max maximum min minimum summe mittel 平均 平均值 均值 最大 最大值 "
+      "最小 最小值 最高 最低 累计 ";
+  return names_total(text) || others.find(listed_form(text)) != std::string_view::npos;
+}
+
+bool names_total(std::string_view text) {
+  constexpr std::string_view totals =
+      " total totals grandtotal subtotal gesamt 合计 总计 小计 汇总 ";
+  if (text.empty() || is_digit(text.back())) return false;  // as nearly every id does
+  if (text.ends_with("：")) text.remove_suffix(std::string_view("：").size());
+  return totals.find(listed_form(text)) != std::string_view::npos;
 }
 
 bool names_station_or_time(std::string_view name) {

@@ -32,4 +32,12 @@ std::optional<Micros> offset_in_name(std::string_view name);
 
 bool names_station_or_time(std::string_view name);
 
+/// Whether the name is that of a month, a day, an hour or the like.
+bool names_part_of_time(std::string_view name);
+
+/// Whether a cell labels a row of totals, in a word that no station is called.
+bool names_total(std::string_view text);
+/// The same, or a word such as `Mean` or `MAX`, which one might be.
+bool names_summary(std::string_view text);
+
 }  // namespace hymet

@@ -29,6 +29,10 @@ bool shows_mark(Cell number) {
   return number.tag() != Cell::whole && number.tag() != Cell::whole + 3;
 }
 
+bool is_fractional(Cell cell) {
+  return cell.is_plain_number() && cell.payload() % powers_of_ten.at(cell.scale()) != 0;
+}
+
 std::string_view without_flag(std::string_view text) {
   return text.size() > 1 && is_letter(text.back()) ? text.substr(0, text.size() - 1)
                                                    : std::string_view();
@@ -79,6 +83,8 @@ void ElementReader::read(const Records& records, Cell* out, TextPool& texts) {
     read_texts(records, out, texts);
   } else {
     read_numbers(records, out, texts);
+    if (findings.measures != 0 && !findings.has_fraction)
+      findings.has_fraction = std::ranges::any_of(cells, is_fractional);
     if (column_.scale) {
       for (Cell& cell : cells) cell = scaled(cell, texts);
     }

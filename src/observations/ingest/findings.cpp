@@ -30,6 +30,7 @@ ElementFindings& ElementFindings::operator+=(const ElementFindings& other) {
   specials += other.specials;
   odd += other.odd;
   misfits += other.misfits;
+  has_fraction |= other.has_fraction;
   read_as_text = other.read_as_text;
   has_text_key |= other.has_text_key;
   has_foreign_companion |= other.has_foreign_companion;
@@ -57,7 +58,20 @@ ClockFindings& ClockFindings::operator+=(const ClockFindings& other) {
   has_clocks |= other.has_clocks;
   has_dates |= other.has_dates;
   read_as_midnight = other.read_as_midnight;
+  serials += other.serials;
+  bare.hours += other.bare.hours;
+  bare.minutes += other.bare.minutes;
+  bare.packed += other.bare.packed;
+  read_bare_as = other.read_bare_as;
   return *this;
+}
+
+bool ClockFindings::has_read_bare_right() const {
+  if (are_bare_packed())
+    return read_bare_as == BareReading::packed ||
+           (read_bare_as == BareReading::either && bare.hours == 0);
+  return read_bare_as == BareReading::hours ||
+         (read_bare_as == BareReading::either && bare.minutes + bare.packed == 0);
 }
 
 const ElementFindings& Findings::of(std::string_view column) const {

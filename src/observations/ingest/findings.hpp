@@ -60,7 +60,8 @@ struct ElementFindings {
   std::map<std::size_t, CodeFindings> codes;  ///< By place in customary_codes().
   Occurrences specials;                       ///< What cma_special() read.
   Occurrences odd;
-  Occurrences misfits;  ///< A value and a state that cannot go together, as `7,missing`.
+  Occurrences misfits;        ///< A value and a state that cannot go together, as `7,missing`.
+  bool has_fraction = false;  ///< Some number is not whole, as `7.0` is.
   bool read_as_text = false;
   bool has_text_key = false;
   /// It is new, and its `NAME_state` column holds what no export would: an element of its own.
@@ -96,8 +97,27 @@ struct ClockFindings {
   bool has_clocks = false;
   bool has_dates = false;
   bool read_as_midnight = false;
+  Occurrences serials;  ///< Dates that are a spreadsheet's count of days.
+
+  /// Times of day that are bare numbers. Beside `930`, `10` is ten minutes past midnight.
+  struct Bare {
+    std::uint64_t hours = 0;    ///< From 1 to 24.
+    std::uint64_t minutes = 0;  ///< From 25 to 99.
+    std::uint64_t packed = 0;   ///< Of three or four digits.
+  } bare;
+  /// Until a whole pass has counted them, each is read as it can be.
+  enum class BareReading : std::uint8_t {
+    either,
+    hours,
+    packed
+  } read_bare_as = BareReading::either;
 
   ClockFindings& operator+=(const ClockFindings& other);
+  /// One mistyped hour must not turn all the others into minutes.
+  bool are_bare_packed() const {
+    return bare.packed != 0 && (bare.minutes != 0 || bare.packed >= bare.hours);
+  }
+  bool has_read_bare_right() const;
 };
 
 struct Findings {
@@ -106,8 +126,10 @@ struct Findings {
   std::map<std::uint32_t, ClockFindings> clocks;                ///< By input.
   DateOrderFindings date_order;
   bool has_zoneless_times = false;
-  /// Where the stations whose ids look like numbers were met.
-  std::map<StationNumber, Occurrences> numeric_ids;
+  bool is_of_whole = false;  ///< Rather than of a sample.
+  /// Where the stations whose ids look like numbers were met, piece by piece. Each thread
+  /// notes a spelling once.
+  std::vector<std::vector<std::pair<StationNumber, Example>>> numeric_ids;
 
   /// Empty findings for a column that has none.
   const ElementFindings& of(std::string_view column) const;

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "observations/ingest/assumed_units.hpp"
 #include "observations/ingest/codes.hpp"
 #include "observations/ingest/step.hpp"
 #include "observations/known_elements.hpp"
@@ -36,6 +37,7 @@ bool holds(const Reading& reading, const Findings& plan) {
     return false;
   for (const auto& [input, clocks] : findings.clocks) {
     if (clocks.has_dates && clocks.has_clocks != clocks.read_as_midnight) return false;
+    if (!clocks.has_read_bare_right()) return false;
   }
   return std::ranges::all_of(
       findings.marks, [](auto& input) { return input.second.mark() == input.second.read_with; });
@@ -55,6 +57,7 @@ Reading read_until_it_holds(const Job& job, Progress& progress) {
       reading.findings.columns[name].has_foreign_companion |= earlier.has_foreign_companion;
     }
     plan = std::move(reading.findings);
+    plan.is_of_whole = true;
   }
   throw Error(Fault::bad_input, "the columns' types cannot be settled",
               "Give the decimal mark with --decimal.");
@@ -108,8 +111,8 @@ class Decider {
     if (reading_.comments != 0)
       say("Passed over {} among the rows.", counted(reading_.comments, "comment line"));
     if (const Occurrences& headings = reading_.headings) {
-      say("Passed over {} of units or names, the first at {}.", counted(headings.count, "row"),
-          place_of(job_, headings.first));
+      say("Passed over {} of units, names or totals, the first at {}.",
+          counted(headings.count, "row"), place_of(job_, headings.first));
     }
   }
 
@@ -127,10 +130,17 @@ class Decider {
     const std::size_t stored = job_.base ? job_.base->stations->size() : 0;
     std::vector<std::pair<Example, std::string>> added;
     const bool may_have_twins = stored != 0 || job_.inputs.size() > 1;
-    for (const auto& [number, met] : reading_.findings.numeric_ids) {
-      if (number >= stored && (may_have_twins || has_exponent(met.first.text)))
-        added.emplace_back(met.first, reading_.load->station_id(number));
+    std::map<StationNumber, const Example*> first_met;
+    for (const auto& piece : reading_.findings.numeric_ids) {
+      for (const auto& [number, met] : piece) {
+        if (number < stored || (!may_have_twins && !has_exponent(met.text))) continue;
+        if (const Example*& first = first_met[number]; first == nullptr || met < *first)
+          first = &met;
+      }
     }
+    added.reserve(first_met.size());
+    for (const auto& [number, met] : first_met)
+      added.emplace_back(*met, reading_.load->station_id(number));
     if (added.empty()) return;
     std::ranges::sort(added);
     struct Known {
@@ -199,6 +209,15 @@ class Decider {
     };
     if (std::ranges::any_of(reading_.findings.clocks, is_mixed))
       say("Read dates that stand among times of day as midnight.");
+    Occurrences serials;
+    bool has_packed = false;
+    for (const auto& [input, clocks] : reading_.findings.clocks) {
+      serials += clocks.serials;
+      has_packed |= clocks.are_bare_packed() && clocks.bare.hours + clocks.bare.minutes != 0;
+    }
+    if (serials && reading_.first_layout->time_format.empty())
+      say("Read dates such as {} as Excel's count of days.", in_quotes(serials.first.text));
+    if (has_packed) say("Read times of day as hours and minutes without leading zeros.");
     const DateOrderFindings& order = reading_.findings.date_order;
     if (order.day_first && order.month_first) {
       refuse(
@@ -252,6 +271,34 @@ class Decider {
     }
   }
 
+  void decide_units() {
+    if (layout_entry() != nullptr) return;
+    const Header& header = reading_.first_layout->header;
+    // Also the scales that do not apply, as to an export: someone has looked at those numbers.
+    const ElementRules rules = Settings(job_.options, definition_.load_options).rules();
+    const ElementRules implied = Settings({}, {}, header.implied).implied_rules();
+    std::set<std::string> stated;
+    for (const ElementColumn& column : reading_.first_layout->elements) {
+      if (!header.units.empty() && !header.units[column.column].empty())
+        stated.insert(column.element.name);
+    }
+    std::vector<const Element*> assumed;
+    for (const Element& element : definition_.elements) {
+      const auto is_it = [&](const Assignment& rule) { return rule.matches(element.name); };
+      if (!element.unit.empty() && element.kind != ElementKind::code &&
+          reading_.findings.columns.contains(element.name) && !stated.contains(element.name) &&
+          std::ranges::none_of(rules.scales, is_it) && std::ranges::none_of(rules.units, is_it) &&
+          std::ranges::none_of(implied.units, is_it) &&
+          element.unit == known_element(element.name).unit)
+        assumed.push_back(&element);
+    }
+    const std::size_t files = job_.inputs.size();
+    UnitVerdict verdict = judge_assumed_units(
+        assumed, reading_.findings, files == 1 ? job_.inputs[0].name : counted(files, "file"));
+    if (verdict.doubt) throw Error(*verdict.doubt);
+    std::ranges::move(verdict.remarks, std::back_inserter(result_.decisions));
+  }
+
   void decide_step() {
     if (definition_.step != 0 || job_.options.has("step")) return;
     definition_.step = job_.base && job_.base->rows != 0
@@ -269,7 +316,11 @@ class Decider {
     std::optional<Options::Entry> layout;
     if (earlier != kept.end()) layout = *earlier;
     if (kept.empty() && layout_entry() != nullptr) layout = *layout_entry();
-    kept = Settings(job_.options, kept).options().entries();
+    Options lasting;
+    for (const auto& [name, value] : job_.options.entries()) {
+      if (name != "encoding" || job_.remembers_encoding) lasting.add(name, value);
+    }
+    kept = Settings(lasting, kept).options().entries();
     std::erase_if(kept,
                   [](auto& entry) { return !is_remembered(entry.first) || entry.second.empty(); });
     const auto has = [&](std::string_view name) {
@@ -375,6 +426,7 @@ Ingested ingest(const Job& job, Progress& progress) {
     decider.decide_marks();
     decider.decide_date_order();
     decider.decide_columns();
+    decider.decide_units();
     decider.decide_step();
     decider.remember_options();
   }

@@ -188,6 +188,9 @@ class Pass {
     options.is_expected_name = [named = std::move(named)](std::string_view name) {
       return names_station_or_time(name) || std::ranges::count(named, name) != 0;
     };
+    options.is_key_part = [keys = settings.list("key")](std::string_view name) {
+      return names_part_of_time(name) || std::ranges::count(keys, name) != 0;
+    };
     return options;
   }
 

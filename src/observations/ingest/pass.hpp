@@ -34,6 +34,7 @@ struct Job {
   std::uint64_t bytes = 0;  ///< Of all the inputs.
   const Options& options;
   bool refuses_overlap = false;  ///< See OverlapGuard.
+  bool remembers_encoding = true;
 };
 
 /// What a pass made of the inputs.

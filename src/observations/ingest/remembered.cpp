@@ -148,7 +148,7 @@ SuitedOptions options_suiting(const Table& table, const Dataset& dataset, const 
     if (std::ranges::count(entries, "scale", &Options::Entry::first) != 0)
       erase_options(entries, {"missing", "state"});
     std::erase_if(entries, [](const auto& entry) {
-      return !is_among(entry.first, {"input-tz", "missing", "not-missing", "state"});
+      return !is_among(entry.first, {"input-tz", "missing", "not-missing", "state", "hash-lines"});
     });
   }
   // One station's name says nothing about the next file once there are several.

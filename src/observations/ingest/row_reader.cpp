@@ -9,6 +9,7 @@
 #include "formats/written_id.hpp"
 #include "formats/written_number.hpp"
 #include "observations/ingest/codes.hpp"
+#include "observations/ingest/column_names.hpp"
 
 namespace hymet {
 
@@ -24,13 +25,14 @@ std::optional<StationNumber> StationCache::find(std::string_view name) {
       if (entry != nullptr && entry->name == name) return follow(*entry);
     }
   }
-  const auto found = by_name_.find(name);
-  return found != by_name_.end() ? std::optional(follow(*found->second)) : std::nullopt;
+  const auto place =
+      places_.find(name, [this](std::uint32_t at) -> auto& { return entries_[at].name; });
+  return place ? std::optional(follow(entries_[*place])) : std::nullopt;
 }
 
 StationNumber StationCache::add(std::string_view name) {
   Entry& entry = entries_.emplace_back(Entry{std::string(name), stations_.station(bare_id(name))});
-  by_name_.emplace(entry.name, &entry);
+  places_.add(name);
   return follow(entry);
 }
 
@@ -76,7 +78,7 @@ void RowReader::read(Records& records, Batch& batch) {
   std::size_t kept = 0;
   for (std::size_t row = 0; row < records.size(); ++row) {
     if (!read_key(records, row, batch)) {
-      if (is_heading(records, row, batch.empty())) {
+      if (is_heading(records, row, batch.empty()) || is_summary(records, row)) {
         headings.add(layout_.input, records.lines[row], {});
       } else {
         refuse_other_header(records, row);
@@ -153,6 +155,8 @@ std::optional<StationNumber> RowReader::read_station(std::string_view name, std:
   const bool is_column_name = layout_.time_columns.empty() && layout_.station_column &&
                               name == layout_.header.names[*layout_.station_column];
   if (const auto known = is_column_name ? std::nullopt : stations_.find(name)) return known;
+  if (layout_.time_columns.empty() && layout_.station_column && names_total(name))
+    return std::nullopt;
   if (name.size() > limits_.station_id_bytes) {
     throw_over_limit(
         fmt::format("{}, line {}: the station {}", layout_.name, line, in_quotes(name)),
@@ -162,8 +166,8 @@ std::optional<StationNumber> RowReader::read_station(std::string_view name, std:
   const std::string_view id = bare_id(name);
   if (!is_column_name && !is_missing_word(id) && !has_controls && is_utf8(name)) {
     const StationNumber number = stations_.add(name);
-    if (plain_spelling(id))
-      numeric_ids_.emplace_back(number, Occurrences()).second.add(layout_.input, line, id);
+    if (std::ranges::all_of(id, is_digit) || plain_spelling(id))
+      numeric_ids_.emplace_back(number, Example{layout_.input, line, std::string(id)});
     return number;
   }
   problem_ = {
@@ -209,6 +213,19 @@ bool RowReader::is_heading(const Records& records, std::size_t row, bool is_firs
          std::ranges::none_of(fields, has_value);
 }
 
+bool RowReader::is_summary(const Records& records, std::size_t row) const {
+  const auto fields = std::span(records.fields).subspan(row * records.width, records.width);
+  if (layout_.time_columns.empty())
+    return layout_.station_column && names_total(fields[*layout_.station_column]);
+  // A time that has been written, however badly, makes it a report.
+  const auto has_digit = [&](std::size_t column) {
+    return std::ranges::any_of(fields[column], is_digit);
+  };
+  const auto label = std::ranges::find_if_not(fields, &std::string_view::empty);
+  return std::ranges::none_of(layout_.time_columns, has_digit) && label != fields.end() &&
+         (names_summary(*label) || names_summary(fields[layout_.time_columns[0]]));
+}
+
 /// To set such a row aside would put the rows below it into the wrong columns.
 void RowReader::refuse_other_header(const Records& records, std::size_t row) const {
   const std::vector<std::string>& names = layout_.header.names;
@@ -222,11 +239,11 @@ void RowReader::refuse_other_header(const Records& records, std::size_t row) con
       .error(layout_.name);
 }
 
-void RowReader::add_findings_to(Findings& findings) const {
+void RowReader::add_findings_to(Findings& findings) {
   findings.date_order += times_.findings;
   findings.clocks[layout_.input] += times_.clocks;
   findings.has_zoneless_times |= times_.has_zoneless_times;
-  for (const auto& [number, met] : numeric_ids_) findings.numeric_ids[number] += met;
+  if (!numeric_ids_.empty()) findings.numeric_ids.push_back(std::move(numeric_ids_));
   MarkFindings& marks = findings.marks[layout_.input];
   marks.read_with = mark_;
   for (std::size_t key = 0; key < keys_.size(); ++key)

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <deque>
-#include <memory_resource>
-#include <unordered_map>
 #include <vector>
 
 #include "observations/ingest/element_reader.hpp"
+#include "observations/ingest/place_index.hpp"
 #include "observations/ingest/repeated_hours.hpp"
 #include "observations/ingest/station_columns.hpp"
 #include "observations/ingest/time_reader.hpp"
@@ -32,9 +31,8 @@ class StationCache {
   StationNumber follow(Entry& entry);
 
   const StationColumns& stations_;
-  std::pmr::monotonic_buffer_resource memory_;
-  std::pmr::deque<Entry> entries_{&memory_};
-  std::pmr::unordered_map<std::string_view, Entry*> by_name_{&memory_};
+  std::deque<Entry> entries_;
+  PlaceIndex places_;
   Entry* last_ = nullptr;
 };
 
@@ -49,10 +47,11 @@ class RowReader {
   void start(Batch& batch);
   /// Appends the good records to the batch, and leaves the others in `records.bad`.
   void read(Records& records, Batch& batch);
-  void add_findings_to(Findings& findings) const;
+  /// Once, at the end.
+  void add_findings_to(Findings& findings);
 
   std::vector<RepeatedHours::Row> repeated;  ///< Of the batch.
-  Occurrences headings;                      ///< Rows of units, and headers that come again.
+  Occurrences headings;                      ///< Rows of units or totals, and repeated headers.
 
  private:
   bool read_key(const Records& records, std::size_t row, Batch& batch);
@@ -60,6 +59,8 @@ class RowReader {
   std::optional<Cell> read_key_cell(std::size_t key, std::string_view text, TextPool& texts);
   /// `is_first` says that no good row precedes it, as none does a row of units.
   bool is_heading(const Records& records, std::size_t row, bool is_first) const;
+  /// Whether it is a spreadsheet's row of totals or means.
+  bool is_summary(const Records& records, std::size_t row) const;
   void refuse_other_header(const Records& records, std::size_t row) const;
 
   const Layout& layout_;
@@ -69,7 +70,7 @@ class RowReader {
   TimeReader times_;
   std::vector<ElementFindings> keys_;
   std::vector<ElementReader> elements_;
-  std::vector<std::pair<StationNumber, Occurrences>> numeric_ids_;
+  std::vector<std::pair<StationNumber, Example>> numeric_ids_;
   BadRow problem_;
 };
 

@@ -115,7 +115,8 @@ Settings::Settings(const Options& given, const std::vector<Options::Entry>& reme
                   "Give a number other than zero, as in --scale 'TEM*=0.1'.");
     }
   }
-  if (const auto format = text("time-format")) check_time_format("time-format", *format);
+  if (const auto format = text("time-format"); format && format != serial_format)
+    check_time_format("time-format", *format);
   for (const std::string option : {"station", "time"}) {
     if (given.has(option) && given.has(option + "-column")) {
       throw Error(Fault::usage, fmt::format("--{0} and --{0}-column are both given", option),
@@ -155,7 +156,7 @@ bool is_remembered(std::string_view option) {
   return accumulates(option) ||
          is_among(option, {"input-tz", "station", "station-column", "time-column", "time-format",
                            "date-order", "decimal", "name-pattern", "encoding", "skip", "columns",
-                           "drop", "records", "sheet"});
+                           "drop", "records", "sheet", "hash-lines"});
 }
 
 }  // namespace hymet

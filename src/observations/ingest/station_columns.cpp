@@ -234,8 +234,16 @@ void StationColumns::gather(const Batch& rows, const Recognised& recognised,
   }
 
   lock.lock();
+  std::vector<Track>& tracks = tracks_[static_cast<std::size_t>(recognised.attribute)];
+  places_in_sighted_.resize(std::max(places_in_sighted_.size(), places.size()));
   for (const TellingRows& telling : stations) {
-    Track& track = tracks_[telling.station][static_cast<std::size_t>(recognised.attribute)];
+    std::uint32_t& place = places_in_sighted_[telling.station];
+    if (place == 0) {
+      sighted_.push_back(telling.station);
+      place = static_cast<std::uint32_t>(sighted_.size());
+    }
+    if (tracks.size() < place) tracks.resize(sighted_.size());
+    Track& track = tracks[place - 1];
     const auto sight = [&](std::uint32_t row) {
       std::string value = recognised.value(cells[row], rows.texts);
       if (!value.empty()) track.sightings.push_back({time_of(row), std::move(value)});
@@ -259,11 +267,12 @@ void StationColumns::add_next_stored_rows(const Table& table, const Recognised& 
                                           StationNumber number,
                                           std::vector<Sighting>& sightings) const {
   const std::optional<Dataset>& base = load_.base();
-  const Station* known = directory_->find(load_.station_id(number));
-  if (known == nullptr || !base || number >= base->stations->size() ||
+  if (!base || number >= base->stations->size() ||
       recognised.id >= element_column(base->definition->elements.size())) {
     return;
   }
+  const Station* known = directory_->find(load_.station_id(number));
+  if (known == nullptr) return;
   const std::size_t count = sightings.size();
   for (std::size_t i = 0; i < count; ++i) {
     const TimeRange gap{sightings[i].time.next(),
@@ -287,33 +296,45 @@ void StationColumns::add_next_stored_rows(const Table& table, const Recognised& 
 }
 
 void StationColumns::finish(const Table& table) {
-  std::map<std::string, Tracks> by_station;
-  for (auto& [number, tracks] : tracks_) {
-    Tracks* kept = nullptr;
-    for (const Recognised& recognised : recognised_) {
-      const auto place = static_cast<std::size_t>(recognised.attribute);
-      std::vector<Sighting>& sightings = tracks[place].sightings;
+  constexpr std::size_t unsighted = -1;
+  Tracks tracks;
+  std::vector<bool> is_sighted(sighted_.size());
+  for (const Recognised& recognised : recognised_) {
+    const auto attribute = static_cast<std::size_t>(recognised.attribute);
+    std::vector<Track>& by_station = tracks[attribute] = std::move(tracks_[attribute]);
+    for (std::size_t place = 0; place < by_station.size(); ++place) {
+      std::vector<Sighting>& sightings = by_station[place].sightings;
       if (sightings.empty()) continue;
-      thin(sightings, changed_station(number));
-      add_next_stored_rows(table, recognised, number, sightings);
-      if (kept == nullptr) kept = &by_station[load_.station_id(number)];
-      (*kept)[place].sightings = std::move(sightings);
+      thin(sightings, changed_station(sighted_[place]));
+      add_next_stored_rows(table, recognised, sighted_[place], sightings);
+      is_sighted[place] = true;
     }
   }
-  for (const auto& entry : new_aliases_) by_station[entry.first];
-  if (by_station.empty()) return;
-  load_.edit_stations = [by_station = std::move(by_station),
+  // In order of id, which is the catalogue's.
+  using Named = std::pair<std::string, std::size_t>;
+  std::vector<Named> stations;
+  stations.reserve(is_sighted.size() + new_aliases_.size());
+  for (std::size_t place = 0; place < sighted_.size(); ++place) {
+    if (is_sighted[place]) stations.emplace_back(load_.station_id(sighted_[place]), place);
+  }
+  for (const auto& entry : new_aliases_) stations.emplace_back(entry.first, unsighted);
+  if (stations.empty()) return;
+  std::ranges::sort(stations);
+  stations.erase(std::ranges::unique(stations, {}, &Named::first).begin(), stations.end());
+  load_.edit_stations = [stations = std::move(stations), tracks = std::move(tracks),
                          aliases = std::move(new_aliases_)](CatalogEdit& edit) {
-    for (const auto& [id, tracks] : by_station) {
+    for (const auto& [id, place] : stations) {
       std::optional<StationRecord> stored = find_record(edit, id);
       StationRecord record = stored ? std::move(*stored) : StationRecord(id);
       for (const Attribute attribute : all_attributes) {
-        const std::vector<Sighting>& seen = tracks[static_cast<std::size_t>(attribute)].sightings;
-        if (!seen.empty()) record.timeline(attribute).observe(seen);
+        const std::vector<Track>& by_station = tracks[static_cast<std::size_t>(attribute)];
+        if (place < by_station.size() && !by_station[place].sightings.empty())
+          record.timeline(attribute).observe(by_station[place].sightings);
       }
-      if (const auto alias = aliases.find(id); alias != aliases.end() &&
-                                               !by_station.contains(alias->second) &&
-                                               !find_record(edit, alias->second))
+      if (const auto alias = aliases.find(id);
+          alias != aliases.end() &&
+          !std::ranges::binary_search(stations, alias->second, {}, &Named::first) &&
+          !find_record(edit, alias->second))
         record.add_alias(alias->second);
       put_record(edit, record);
     }

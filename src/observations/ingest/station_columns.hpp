@@ -56,7 +56,8 @@ class StationColumns {
     std::vector<Sighting> sightings;
     std::size_t thinned_size = 0;
   };
-  using Tracks = std::array<Track, all_attributes.size()>;  ///< By Attribute.
+  /// By Attribute, then by place in sighted_, as far as there are any.
+  using Tracks = std::array<std::vector<Track>, all_attributes.size()>;
 
   const Station* changed_station(StationNumber number) const;
   std::vector<bool> rows_without_position(const Batch& rows) const;
@@ -68,9 +69,11 @@ class StationColumns {
   std::shared_ptr<const StationDirectory> directory_;
   std::vector<Recognised> recognised_;
   std::atomic<bool> has_cma_numbers_ = false;
-  mutable std::mutex mutex_;                                // guards the three below
+  mutable std::mutex mutex_;                                // guards those below
   mutable std::map<std::string, std::string> new_aliases_;  ///< By id.
-  std::unordered_map<StationNumber, Tracks> tracks_;
+  std::vector<StationNumber> sighted_;
+  std::vector<std::uint32_t> places_in_sighted_;  ///< By station, from 1.
+  Tracks tracks_;
   /// The stations met so far that have had more than one period.
   mutable std::unordered_map<StationNumber, const Station*> changed_stations_;
 };

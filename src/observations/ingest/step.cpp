@@ -52,6 +52,7 @@ Micros step_of_feed(const Rows& rows) {
 }  // namespace
 
 Micros infer_step(Rows rows) {
+  if (std::ranges::all_of(rows, [&](auto& row) { return row.second == rows[0].second; })) return 0;
   Micros step = usual_gap(rows, 0.6);
   if (step == 0) {
     // A sample of shuffled rows has few neighbours of one station, but all fall on one grid.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "formats/written_time.hpp"
 
@@ -58,11 +59,20 @@ void drop_fillers(std::string& date, std::string_view& clock) {
 
 }  // namespace
 
-TimeReader::TimeReader(const Layout& layout, const Findings& plan) : layout_(layout) {
+TimeReader::TimeReader(const Layout& layout, const Findings& plan)
+    : layout_(layout),
+      has_free_clock_(layout.time_format.empty() || layout.time_format == serial_format ||
+                      layout.time_format.ends_with("%j %H:%M")) {
   findings.read_month_first =
       layout.month_first.value_or(static_cast<bool>(plan.date_order.month_first));
   const auto planned = plan.clocks.find(layout.input);
   clocks.read_as_midnight = planned != plan.clocks.end() && planned->second.has_clocks;
+  if (planned == plan.clocks.end()) return;
+  if (planned->second.are_bare_packed()) {
+    clocks.read_bare_as = ClockFindings::BareReading::packed;
+  } else if (plan.is_of_whole) {
+    clocks.read_bare_as = ClockFindings::BareReading::hours;
+  }
 }
 
 std::optional<RowTime> TimeReader::read(const Records& records, std::size_t row) {
@@ -117,6 +127,7 @@ void TimeReader::remember_day(const WrittenTime& written) {
 std::string_view TimeReader::joined(const Records& records, std::size_t row) {
   constexpr std::string_view marks = "-- ::";
   constexpr std::size_t day_part = 2;
+  const bool has_format = !layout_.time_format.empty() && layout_.time_format != serial_format;
   joined_.clear();
   std::size_t part = 0;  // how many of year, month, day, hour, minute and second are there
   for (const std::size_t column : layout_.time_columns) {
@@ -125,10 +136,14 @@ std::string_view TimeReader::joined(const Records& records, std::size_t row) {
         field.size() <= std::string_view("20240701.0").size())
       field.remove_suffix(2);
     if (joined_.empty()) {
+      if (is_serial(field)) field = respelled_date(field, records.lines[row]);
       part = field.size() == 4 ? 0 : day_part;
     } else if (!field.empty()) {
-      if (part == day_part && layout_.time_format.empty()) drop_fillers(joined_, field);
-      const bool has_mark = layout_.time_format.empty() && part < marks.size();
+      if (has_free_clock_ && column == layout_.time_columns.back() &&
+          (part == day_part || has_format))
+        field = respelled_clock(field);
+      if (part == day_part && !has_format) drop_fillers(joined_, field);
+      const bool has_mark = !has_format && part < marks.size();
       joined_ += has_mark ? marks[part] : ' ';
       if (has_mark && field.size() == 1) joined_ += '0';
       ++part;
@@ -138,6 +153,49 @@ std::string_view TimeReader::joined(const Records& records, std::size_t row) {
     joined_ += field;
   }
   return joined_;
+}
+
+bool TimeReader::is_serial(std::string_view text) const {
+  return layout_.time_format.empty() ? is_plainly_serial(text)
+                                     : layout_.time_format == serial_format;
+}
+
+std::string_view TimeReader::respelled_date(std::string_view field, std::uint64_t line) {
+  const auto date = read_serial_time(field);
+  if (!date || date->has_time_of_day) return field;
+  clocks.serials.add(layout_.input, line, field);
+  const std::chrono::year_month_day day{
+      std::chrono::sys_days(std::chrono::days(date->local / micros_per_day))};
+  return respelled_ = fmt::format("{}-{:02}-{:02}", int(day.year()), unsigned(day.month()),
+                                  unsigned(day.day()));
+}
+
+/// Gives `930`, and the `0.39583` that goes with a spreadsheet's count of days, as `09:30`.
+std::string_view TimeReader::respelled_clock(std::string_view field) {
+  using Reading = ClockFindings::BareReading;
+  if (clocks.serials && (field.starts_with("0.") || field.starts_with("0,"))) {
+    const auto time = read_serial_time(field);
+    if (!time) return field;
+    const Micros seconds = time->local / micros_per_second;
+    return respelled_ =
+               fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  }
+  if (field.size() > 4 || !std::ranges::all_of(field, is_digit)) return field;
+  int number = 0;
+  for (const char digit : field) number = number * 10 + (digit - '0');
+  const bool may_be_hour = field.size() <= 2 && number <= 24;
+  if (!may_be_hour) {
+    ++(field.size() > 2 ? clocks.bare.packed : clocks.bare.minutes);
+  } else if (number != 0) {
+    ++clocks.bare.hours;
+  }
+  const bool needs_minutes = layout_.time_format.ends_with(":%M");
+  if (clocks.read_bare_as == Reading::hours ||
+      (clocks.read_bare_as == Reading::either && may_be_hour)) {
+    if (!needs_minutes || !may_be_hour) return field;
+    number *= 100;
+  }
+  return respelled_ = fmt::format("{:02}:{:02}", number / 100, number % 100);
 }
 
 /// The quick way for a full time that differs from the last one only in its digits.
@@ -172,9 +230,15 @@ std::optional<WrittenTime> TimeReader::parse(std::string_view text, std::uint64_
         std::move(remedy)};
     return std::nullopt;
   };
+  if (const auto time =
+          is_serial(text) && !text.starts_with('0') ? read_serial_time(text) : std::nullopt) {
+    clocks.serials.add(layout_.input, line, text);
+    return time;
+  }
   if (const std::string& format = layout_.time_format; !format.empty()) {
     std::string_view rest = text;
-    if (const auto time = scan_time(rest, format); time && rest.empty()) return time;
+    if (const auto time = scan_time(rest, format); time && rest.empty() && format != serial_format)
+      return time;
     // RFC 3339 means one thing whatever the format, so a correction or an export still loads.
     const auto time = parse_time(text);
     if (time && text[4] == '-' && (time->offset || !format.starts_with("%Y-%d"))) return time;
@@ -185,7 +249,8 @@ std::optional<WrittenTime> TimeReader::parse(std::string_view text, std::uint64_
   if (!day_first && !month_first) {
     return refuse("cannot be read",
                   "Write times as 2024-07-01 08:00, or describe them with --time-format, as in "
-                  "'%d/%m/%y %H:%M', or %s for seconds since 1970.");
+                  "'%d/%m/%y %H:%M' or '%Y-%m-%d %H%M'; %s or %Q for seconds or milliseconds since "
+                  "1970; excel for its count of days.");
   }
   if (!day_first || !month_first) {
     if (layout_.month_first == day_first.has_value()) {

@@ -41,12 +41,18 @@ class TimeReader {
   std::optional<RowTime> read_anew(std::string_view text, std::uint64_t line);
   void remember_day(const WrittenTime& written);
   std::string_view joined(const Records& records, std::size_t row);
+  std::string_view respelled_date(std::string_view field, std::uint64_t line);
+  std::string_view respelled_clock(std::string_view field);
+  bool is_serial(std::string_view text) const;
   std::optional<WrittenTime> parse(std::string_view text, std::uint64_t line);
   std::optional<WrittenTime> parse_like_last(std::string_view text) const;
   std::optional<RowTime> place(const WrittenTime& time, std::string_view text, std::uint64_t line);
 
   const Layout& layout_;
+  /// The format leaves it open how a time of day in a column of its own is written.
+  bool has_free_clock_;
   std::string joined_;
+  std::string respelled_;
   std::string last_text_;
   std::optional<RowTime> last_time_;
   std::optional<WrittenTime> last_written_;  ///< By read_anew().

@@ -310,7 +310,8 @@ class Sheet {
 }  // namespace
 
 std::vector<OptionSpec> file_table_options() {
-  return {{"name"}, {"column"}, {"rows"}, {"as-of"}, {"decimal"}, encoding_option, skip_option};
+  return {{"name"},    {"column"},      {"rows"},    {"as-of"},
+          {"decimal"}, encoding_option, skip_option, hash_lines_option};
 }
 
 std::string read_file_table(const Store& store, const FileTable& table) {

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <bitset>
 
+#include "core/decimal.hpp"
 #include "core/text.hpp"
 #include "formats/binary/archive_reader.hpp"
+#include "formats/binary/xlsx/merges.hpp"
 #include "formats/binary/xlsx/strings.hpp"
 #include "formats/binary/xlsx/workbook.hpp"
 
@@ -28,6 +30,19 @@ std::size_t column_of(std::string_view reference) {
   return column;
 }
 
+std::uint64_t row_of(std::string_view reference) {
+  return parse_count(
+             reference.substr(std::min(reference.find_first_of("123456789"), reference.size())))
+      .value_or(0);
+}
+
+/// What a reading of the sheet has shown, for the next to go by.
+struct Hindsight {
+  Columns timed;  ///< Cells in these that are formatted as dates have their time of day too.
+  Merges merges;
+  Columns keys;  ///< Numbers in these are labels, as all texts and dates are.
+};
+
 std::string letters_of(std::size_t column) {
   std::string letters;
   for (; column > 0; column = (column - 1) / 26)
@@ -37,14 +52,15 @@ std::string letters_of(std::size_t column) {
 
 class SheetWriter final : public XmlVisitor {
  public:
-  /// In the columns `timed`, cells that are formatted as dates have their time of day too.
   SheetWriter(const Package& package, const Workbook& workbook, const SharedStrings& strings,
-              char mark, const Columns& timed)
+              char mark, Hindsight known)
       : package_(package),
         workbook_(workbook),
         strings_(strings),
         mark_(mark),
-        timed_(timed),
+        timed_(known.timed),
+        keys_(known.keys),
+        merges_(std::move(known.merges)),
         text_(package) {}
 
   void start(std::string_view name, Attributes attributes) override {
@@ -55,6 +71,11 @@ class SheetWriter final : public XmlVisitor {
       has_formula_ = true;
     } else if (name == "row") {
       start_row(parse_count(attributes["r"]).value_or(row_ + 1));
+    } else if (name == "mergeCell") {  // they are listed after the rows
+      const std::string_view range = attributes["ref"];
+      const std::string_view first = range.substr(0, range.find(':'));
+      merges_.add(column_of(first), row_of(first), row_of(range.substr(first.size())));
+      if (merges_.size() > most_rows) throw_broken(package_.source, "it merges too many cells");
     }
   }
 
@@ -69,7 +90,7 @@ class SheetWriter final : public XmlVisitor {
     }
   }
 
-  const Columns& timed() const { return timed_; }
+  Hindsight take_hindsight() { return {timed_, std::move(merges_)}; }
   /// Whether a midnight went out as a plain date before its column was seen to hold times.
   bool lost_midnight() const { return (timed_ & dated_).any(); }
   std::vector<std::uint64_t> take_continuations() { return std::move(continuations_); }
@@ -90,7 +111,8 @@ class SheetWriter final : public XmlVisitor {
     // A remark that stands alone is a comment, as it would be in text.
     const bool is_comment =
         written_columns_ == 1 && line_.starts_with("\"#") && line_.find('\n') == std::string::npos;
-    if (is_comment) line_.erase(0, 1);
+    if (is_comment) line_ = "#";
+    if (written_columns_ != 0 && !is_comment) repeat_labels(most_columns + 1);
     width_ = std::max(width_, written_columns_);
     if (!line_.empty()) line_.append(width_ - written_columns_, ',');
     for (auto at = line_.find('\n'); at != std::string::npos; at = line_.find('\n', at + 1))
@@ -123,8 +145,9 @@ class SheetWriter final : public XmlVisitor {
       refuse("the formula's result was not saved with it",
              "Open the workbook in a spreadsheet program, and save it again.");
     }
-    line_.append(column_ - std::max<std::size_t>(written_columns_, 1), ',');
-    written_columns_ = column_;
+    repeat_labels(column_);
+    move_to(column_);
+    const std::size_t start = line_.size();
     if (type_ == Type::number) {
       write_number(stored);
     } else if (type_ == Type::boolean) {
@@ -136,6 +159,31 @@ class SheetWriter final : public XmlVisitor {
     } else {
       refuse("the cell's text is missing from the workbook", "Fetch the file again.");
     }
+    if (merges_.size() != 0) {
+      const std::string_view text = std::string_view(line_).substr(start);
+      const bool is_measure =
+          type_ == Type::number ? !format_.is_time() : plain_spelling(text).has_value();
+      if (!is_measure || keys_[column_ - 1]) merges_.meet(column_, row_, text);
+    }
+    check_length();
+  }
+
+  void move_to(std::size_t column) {
+    line_.append(column - std::max<std::size_t>(written_columns_, 1), ',');
+    written_columns_ = column;
+  }
+
+  void repeat_labels(std::size_t end_column) {
+    while (merges_.size() != 0) {
+      const auto [column, text] = merges_.next(written_columns_, row_);
+      if (column == 0 || column >= end_column) return;
+      move_to(column);
+      line_ += text;
+      check_length();
+    }
+  }
+
+  void check_length() const {
     const std::uint64_t most = package_.limits.line_bytes;
     if (line_.size() > most)
       throw_over_limit(fmt::format("{}, row {}", package_.source.name(), row_), "line_bytes", most);
@@ -187,6 +235,8 @@ class SheetWriter final : public XmlVisitor {
   const SharedStrings& strings_;
   char mark_;
   Columns timed_;
+  Columns keys_;
+  Merges merges_;
   Columns dated_;
   std::vector<std::uint64_t> continuations_;
   std::size_t width_ = 0;
@@ -202,6 +252,19 @@ class SheetWriter final : public XmlVisitor {
   CellText text_;
 };
 
+/// Keeps the merges below the header, and finds which columns are keys.
+void heed_header(const Transcript& transcript, ReadOptions options, Hindsight& known) {
+  options.encoding.reset();
+  const auto reader = open_records(transcript.text.value(), options);
+  const Header& header = reader->header();
+  const auto extra_lines = std::ranges::count_if(transcript.continuations,
+                                                 [&](auto line) { return line <= header.line; });
+  known.merges.drop_through(header.line - extra_lines);
+  for (std::size_t i = 0; i < std::min(header.names.size(), most_columns); ++i)
+    known.keys[i] =
+        options.is_expected_name(header.names[i]) || options.is_key_part(header.names[i]);
+}
+
 }  // namespace
 
 void transcribe(const ByteSource& source, const ReadOptions& options, Transcript& transcript) {
@@ -209,13 +272,17 @@ void transcribe(const ByteSource& source, const ReadOptions& options, Transcript
   const Workbook workbook(package, options.sheet);
   const SharedStrings strings(package, workbook.strings_path, options.scratch);
   transcript.format = fmt::format("xlsx, sheet {}", in_quotes(workbook.sheet_name));
-  for (Columns timed;;) {
-    SheetWriter writer(package, workbook, strings, options.has_decimal_commas ? ',' : '.', timed);
+  Hindsight known;
+  for (const bool is_first : {true, false}) {
+    SheetWriter writer(package, workbook, strings, options.has_decimal_commas ? ',' : '.',
+                       std::exchange(known, {}));
     package.visit(workbook.sheet_path, writer);
     transcript.text = package.expansion.take(source.name());
     transcript.continuations = writer.take_continuations();
-    if (!writer.lost_midnight()) return;
-    timed = writer.timed();
+    if (!is_first) return;
+    known = writer.take_hindsight();
+    if (known.merges.size() != 0) heed_header(transcript, options, known);
+    if (!writer.lost_midnight() && known.merges.size() == 0) return;
   }
 }
 
