@@ -48,7 +48,7 @@ def test_a_cached_empty_answer_ends_with_the_first_row(server):
 
 def test_a_change_that_lands_during_a_slow_first_read_is_seen_by_the_next(server):
     start = datetime(2024, 1, 5, tzinfo=UTC)
-    put(server, *(f"A,{start + timedelta(seconds=n):%FT%TZ},{n % 977}" for n in range(200_000)))
+    put(server, *(f"A,{start + timedelta(seconds=n):%FT%TZ},{n % 397}" for n in range(200_000)))
     with ThreadPoolExecutor() as pool:
         for value in range(1000, 1020):
             # Each turn's limit makes a new request, whose first read is a miss.

@@ -51,7 +51,7 @@ def test_a_renamed_dataset_keeps_its_rows_and_history(loaded):
     loaded("dataset", "rename", "obs", "地面")
     assert loaded("history", "地面") == before
     assert "unknown dataset" in loaded.error("query", "obs")
-    loaded("load", "obs", "a.csv", "--tz", "UTC")
+    loaded("load", "obs", "a.csv", "--tz", "UTC", "--scale", "TEM=1")
     assert "already" in loaded.error("dataset", "rename", "obs", "地面")
     loaded.error("dataset", "rename", "obs", "../up", status=2)
 
@@ -65,7 +65,7 @@ def test_drop_only_lists_until_it_is_given_yes(loaded):
     assert len(loaded.rows("query", "obs")) == 2
     loaded("dataset", "drop", "obs", "--yes")
     assert loaded.rows("dataset", "ls") == []
-    report = loaded.report("load", "obs", "a.csv", "--tz", "UTC")
+    report = loaded.report("load", "obs", "a.csv", "--tz", "UTC", "--scale", "TEM=1")
     assert (report["revision"], report["new"]) == (1, 4)
 
 

@@ -111,10 +111,10 @@ def test_an_everyday_name_yields_to_an_option_and_to_texts(hymet):
 @pytest.mark.parametrize(
     ("element", "written", "factor", "expected"),
     [
-        ("TEM", "-35 397", "0.1", "-3.5 39.7"),
-        ("WIN_S_Max", "71.0 191.0", "0.1", "7.1 19.1"),
-        ("PRS", "10184", "0.1", "1018.4"),
-        ("PRS_Sea", "101325", "0.01", "1013.25"),
+        ("TEM", "-35 0 397", "0.1", "-3.5 0 39.7"),
+        ("WIN_S_Max", "5.0 71.0 191.0", "0.1", "0.5 7.1 19.1"),
+        ("PRS", "10184 9991", "0.1", "1018.4 999.1"),
+        ("PRS_Sea", "101325 99910", "0.01", "1013.25 999.1"),
     ],
 )
 def test_numbers_that_the_names_unit_rules_out_need_a_scale(
@@ -132,7 +132,8 @@ def test_numbers_that_the_names_unit_rules_out_need_a_scale(
 
 def test_tenths_are_refused_in_a_later_load_but_a_sensors_slip_is_only_reported(hymet):
     assert "TEM reaches 372 °C" in load(hymet, daily("TEM", 0, 20.5, 372))["decisions"][1]
-    assert "--scale" in refusal(hymet, daily("TEM", 205))
+    assert "--scale" in refusal(hymet, daily("TEM", 205, 210))
+    assert "cannot be" in load(hymet, daily("TEM", 205))["decisions"][0]
 
 
 def test_points_of_the_compass_are_not_taken_for_degrees(hymet):

@@ -50,8 +50,11 @@ std::optional<Excess> excess_of(const Element& element, const ElementFindings& f
     return value / divisor <= range->highest && value / divisor >= range->lowest &&
            (!is_low || found.lowest / divisor >= range->lowest);
   };
-  // Tenths are written whole, so among fractions this is a sensor's slip.
-  if (found.has_fraction) return Excess{value, {}};
+  // Tenths are written whole, so among fractions this is a sensor's slip. A value that is alone, or
+  // beside one that can be, shows nothing of its file either.
+  const bool is_lone =
+      found.numbers == 1 || (found.numbers == 2 && found.lowest <= range->highest && !is_low);
+  if (found.has_fraction || is_lone) return Excess{value, {}};
   if (fits(10)) return Excess{value, "0.1"};
   return Excess{value, element.unit == "hPa" && fits(100) ? "0.01" : ""};
 }
