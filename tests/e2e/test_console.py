@@ -462,7 +462,7 @@ def test_3600_stations_and_a_million_points_take_few_elements(hymet, open_consol
     start = int(datetime(2022, 1, 1, tzinfo=UTC).timestamp())
     minutes = "".join(f"{start + 60 * i},{i % 311},{i % 7}\n" for i in range(1_000_000))
     file = hymet.write("long.csv", f"time,TEM,rain\n{minutes}")
-    hymet("load", "long", file, "--station", "A", "--time-format", "%s")
+    hymet("load", "long", file, "--station", "A", "--time-format", "%s", "--scale", "TEM=1")
     console = open_console("explore?dataset=many")
     console.shows("1–10 of 3,600")
     assert console.page.locator("*").count() < 1000
