@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <utility>
 
 #include "archive/file_hash.hpp"
 #include "archive/pack_record.hpp"
@@ -33,6 +34,24 @@ std::string encode(const FileEntry& entry, Revision revision) {
     for (const std::uint32_t length : extent.block_lengths) put_varint(value, length);
   }
   return value;
+}
+
+/// The keys that propose a version's name by its time, and by its code.
+std::vector<std::string> index_keys(const FileFacts& file, std::string_view key_of_name) {
+  std::vector<std::string> keys{std::string(by_time)};
+  if (!file.code.empty()) keys.push_back(by_code(file.code));
+  for (std::string& key : keys) {
+    put_ordered(key, file.time);
+    key += key_of_name;
+  }
+  return keys;
+}
+
+void put_totals(CatalogEdit& edit, FileTotals totals) {
+  std::string value;
+  put_varint(value, totals.count);
+  put_varint(value, totals.bytes);
+  edit.put(totals_key, value);
 }
 
 }  // namespace
@@ -120,12 +139,7 @@ void put_entries(CatalogEdit& edit, std::span<const FileEntry* const> entries) {
     totals.bytes += entry->size;
     const std::string key = name_key(entry->name);
     edit.put(versions_prefix(key) + version_key(*entry), encode(*entry, revision));
-    const auto index = [&](std::string prefix) {
-      put_ordered(prefix, entry->time);
-      edit.put(prefix += key, {});
-    };
-    index(std::string(by_time));
-    if (!entry->code.empty()) index(by_code(entry->code));
+    for (const std::string& index_key : index_keys(*entry, key)) edit.put(index_key, {});
     labels.insert({{Label::code, entry->code},
                    {Label::station, entry->station},
                    {Label::format, entry->format}});
@@ -137,11 +151,48 @@ void put_entries(CatalogEdit& edit, std::span<const FileEntry* const> entries) {
   edit.prefetch(keys);
   std::erase_if(keys, [&](const std::string& key) { return edit.get(key).has_value(); });
   for (const std::string& key : keys) edit.put(key, {});
-  if (entries.empty()) return;
-  std::string value;
-  put_varint(value, totals.count);
-  put_varint(value, totals.bytes);
-  edit.put(totals_key, value);
+  if (!entries.empty()) put_totals(edit, totals);
+}
+
+std::vector<FileEntry> erase_entries_up_to(CatalogEdit& edit, const FileFacts& newest) {
+  const std::string key = name_key(newest.name);
+  std::vector<FileEntry> erased;
+  std::set<std::string> still_needed;
+  visit_versions(edit, key, {}, [&](FileEntry& entry) {
+    if (version_key(entry) >= version_key(newest)) {
+      erased.push_back(std::move(entry));
+    } else {
+      for (std::string& needed : index_keys(entry, key)) still_needed.insert(std::move(needed));
+    }
+    return true;
+  });
+  FileTotals totals = file_totals(edit);
+  for (const FileEntry& entry : erased) {
+    totals.count -= std::min<std::uint64_t>(totals.count, 1);
+    totals.bytes -= std::min(totals.bytes, entry.size);
+    edit.erase(versions_prefix(key) + version_key(entry));
+    for (const std::string& index_key : index_keys(entry, key)) {
+      if (!still_needed.contains(index_key)) edit.erase(index_key);
+    }
+  }
+  if (!erased.empty()) put_totals(edit, totals);
+  return erased;
+}
+
+void scan_briefly(const Catalog& catalog, std::string_view prefix, std::string from,
+                  const CatalogView::Visitor& visit) {
+  constexpr int keys_in_a_read = 32768;
+  for (bool more = true; std::exchange(more, false);) {
+    catalog.read(Space::files, [&](const CatalogView& view) {
+      int keys = 0;
+      view.scan(prefix, std::string(from), [&](std::string_view key, std::string_view value) {
+        if (++keys <= keys_in_a_read) return visit(key, value);
+        from = key;
+        more = true;
+        return false;
+      });
+    });
+  }
 }
 
 FileTotals file_totals(const CatalogView& view) {

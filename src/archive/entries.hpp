@@ -2,7 +2,7 @@
 
 // File entries in the catalogue. docs/formats/packs.md gives the keys and values.
 //
-// - Each version of a name has its own entry, which never changes.
+// - Each version of a name has its own entry, which never changes until it expires.
 // - Versions are ordered by what their records hold (time received, then hash), so the same one is
 //   current here and in a rebuild from the packs.
 // - An index key only proposes a name. The version's own entry decides whether it matches.
@@ -59,6 +59,13 @@ std::optional<FileEntry> find_entry(const CatalogView& view, std::string_view na
 
 /// Stores and indexes new versions under the edit's revision.
 void put_entries(CatalogEdit& edit, std::span<const FileEntry* const> entries);
+
+/// Takes out a version and all older ones of its name, and returns them, newest first.
+std::vector<FileEntry> erase_entries_up_to(CatalogEdit& edit, const FileFacts& newest);
+
+/// As CatalogView::scan() of Space::files, in many brief reads.
+void scan_briefly(const Catalog& catalog, std::string_view prefix, std::string from,
+                  const CatalogView::Visitor& visit);
 
 /// Of every stored version.
 struct FileTotals {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "archive/expired_files.hpp"
 #include "archive/file_name.hpp"
 #include "core/checksum.hpp"
 
@@ -81,11 +82,26 @@ bool FileScan::may_be_named(const std::string& key_of_name) const {
   return !is_whole_name(key_of_name) || is_named(key_of_name);
 }
 
+bool FileScan::has_labels(const FileFacts& file) const {
+  return allows(selection_.codes, file.code) && allows(selection_.stations, file.station) &&
+         allows(selection_.formats, file.format);
+}
+
 bool FileScan::matches(const FileFacts& file) const {
-  return selection_.times.contains(Time::instant(file.time)) &&
-         allows(selection_.codes, file.code) && allows(selection_.stations, file.station) &&
-         allows(selection_.formats, file.format) &&
+  return selection_.times.contains(Time::instant(file.time)) && has_labels(file) &&
          (is_whole_name(file.name) || is_named(file.name));
+}
+
+bool FileScan::misses_expired() const {
+  // The days are few beside the names, and mostly settle it.
+  if (!any_expired_within(*catalog_, selection_.times,
+                          [this](const FileFacts& labels) { return has_labels(labels); })) {
+    return false;
+  }
+  if (selection_.name.empty()) return true;
+  return any_expired_name(*catalog_, fixed_start(selection_.name), [this](const ExpiredName& name) {
+    return name.existed_at(selection_.moment) && matches(name.newest) && is_named(name.newest.name);
+  });
 }
 
 void FileScan::move_to(std::string_view key) {

@@ -36,6 +36,9 @@ class FileScan {
   /// Where the scan stands, as letters and digits.
   std::string cursor() const;
 
+  /// Whether files that it would have visited have expired.
+  bool misses_expired() const;
+
   /// Visits up to `most` further files, within one brief read that may find none.
   void step(std::uint64_t most, const std::function<void(FileEntry&)>& visit);
 
@@ -43,6 +46,7 @@ class FileScan {
   void resume(std::string_view cursor);
   bool is_named(const std::string& name) const;
   bool may_be_named(const std::string& key_of_name) const;
+  bool has_labels(const FileFacts& file) const;
   bool matches(const FileFacts& file) const;
   void move_to(std::string_view key);
   /// Hears of each version that may be wanted, and clears done_ when it has had enough.

@@ -10,10 +10,12 @@
 
 #include "archive/entries.hpp"
 #include "archive/entry_records.hpp"
+#include "archive/expired_files.hpp"
 #include "archive/pack_part.hpp"
 #include "archive/pack_record.hpp"
 #include "core/checksum.hpp"
 #include "core/room.hpp"
+#include "core/text.hpp"
 #include "formats/avro.hpp"
 
 namespace hymet {
@@ -115,14 +117,18 @@ class AppendPlan {
     });
     open.append = appends_.size();
     if (last && last->length < part_bytes_ &&
+        !is_closed(view, path_of(file.series, last->number)) &&
         packs_.length(path_of(file.series, last->number)) == last->length) {
       open.part = *last;
       appends_.push_back({path_of(file.series, last->number), last->length});
       return;
     }
-    // A crash can leave parts that the catalogue never heard of.
+    // A crash can leave parts that the catalogue never heard of, and an expired one keeps its name.
+    const auto is_taken = [&](const std::string& path) {
+      return packs_.exists(path) || is_closed(view, path);
+    };
     ++highest;
-    while (packs_.exists(path_of(file.series, highest))) ++highest;
+    while (is_taken(path_of(file.series, highest))) ++highest;
     const std::string marker = random_bytes(avro_marker_bytes);
     open.header = pack_header(file.codec, marker);
     open.part = {{file.codec, marker, open.header.size()}, highest};
@@ -177,6 +183,23 @@ std::vector<Blocks> judge_all(const CatalogView& view, std::span<PendingFiles* c
     }
   }
   return blocks;
+}
+
+/// Another node may have expired a pack during the append, or any since a large file began.
+void refuse_closed_packs(const CatalogView& view, std::span<PendingFiles* const> group) {
+  std::set<std::string_view> paths;
+  for (const PendingFiles* pending : group) {
+    for (const PendingFile& file : pending->files) {
+      if (file.outcome == FileOutcome::unchanged) continue;
+      for (const Extent& extent : file.entry.extents) paths.insert(extent.pack);
+    }
+  }
+  for (const std::string_view path : paths) {
+    if (!is_closed(view, path)) continue;
+    throw Error(Fault::unavailable,
+                fmt::format("the pack {} expired while files were written to it", in_quotes(path)),
+                "Send them again.");
+  }
 }
 
 std::uint64_t bytes_of(std::span<const PackAppend> appends) {
@@ -235,6 +258,7 @@ void PackWriter::commit_alone(std::span<PendingFiles* const> group) {
       packs_.append(plans.back().appends());
     }
     catalog_.write(Space::files, [&](CatalogEdit& edit) {
+      refuse_closed_packs(edit, group);
       for (const AppendPlan& plan : plans) plan.put_lengths(edit);
       put_entries(edit, entries);
       for (const FileEntry* entry : moved) replace_entry(edit, *entry);

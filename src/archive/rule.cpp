@@ -7,6 +7,7 @@
 #include "archive/file_name.hpp"
 #include "archive/name_reading.hpp"
 #include "core/text.hpp"
+#include "core/time_text.hpp"
 #include "formats/utf8.hpp"
 
 namespace hymet {
@@ -63,7 +64,15 @@ Placement apply_rules(std::span<const Rule> rules, const FileClaims& claims, Fil
   std::string pattern = rule.folder.empty() && rule.pack.empty() ? family : rule.folder;
   if (!pattern.empty()) pattern += '/';
   pattern += rule.pack;
-  if (rule.pack.empty()) pattern += family + (reading.family.empty() ? "_%Y%m" : "_%Y%m%d");
+  const bool is_monthly = reading.family.empty() && rule.keep == 0;
+  if (rule.pack.empty()) pattern += family + (is_monthly ? "_%Y%m" : "_%Y%m%d");
+  // A pack goes whole, so files that are kept for different times must not share one.
+  const auto would_share = [&rule](const Rule& other) {
+    return other.keep != rule.keep && other.folder == rule.folder && other.pack == rule.pack;
+  };
+  if (rule.keep != 0 && (rule.pack.empty() || std::ranges::any_of(rules, would_share))) {
+    pattern += "_keep" + format_duration(rule.keep);
+  }
   return {expand(pattern, file.time), rule.codec};
 }
 

@@ -26,6 +26,7 @@ void list(Invocation& invocation) {
   const FilePage page = list_files(invocation.store(Opening::existing), invocation.options,
                                    invocation.usual_format());
   invocation.emit(*page.body);
+  if (!page.note.empty()) invocation.report(page.note, {});
   if (!page.next.empty()) invocation.report("More follow: --cursor " + page.next, {});
 }
 

@@ -26,8 +26,22 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Axis, {{Axis::none, "none"},
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Element, name, type, unit, kind, period, axis,
                                                 codes, since, states_since)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Key, name, type, is_sequence)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Definition, code, zone, step, keys, elements,
-                                                load_options)
+
+/// An expired stretch is whole days: the first and the last, counted from 1970.
+// NOLINTBEGIN(misc-use-internal-linkage): the library finds them by their arguments
+void to_json(nlohmann::json& json, const TimeRange& days) {
+  json = {floor_divide(days.first.micros(), micros_per_day),
+          floor_divide(days.last.micros(), micros_per_day)};
+}
+
+void from_json(const nlohmann::json& json, TimeRange& days) {
+  days = {Time::date(json.at(0).get<std::int64_t>()),
+          Time::date(json.at(1).get<std::int64_t>() + 1).previous()};
+}
+// NOLINTEND(misc-use-internal-linkage)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Definition, code, zone, step, keep, expired, keys,
+                                                elements, load_options)
 
 std::optional<std::size_t> Definition::find_element(std::string_view name) const {
   const auto exact = std::ranges::find(elements, name, &Element::name);

@@ -10,13 +10,35 @@
 #include "formats/json_object.hpp"
 #include "observations/coverage.hpp"
 #include "observations/definition_options.hpp"
+#include "observations/expiry.hpp"
 #include "observations/ingest/ingest.hpp"
+#include "service/upkeep_turn.hpp"
 
 namespace hymet {
 namespace {
 
 constexpr OptionSpec forget_option{"forget", "OPTION,...",
                                    "Load options to remember no longer, such as scale"};
+
+constexpr OptionSpec keep_option{"keep", "DURATION",
+                                 "Let 'hymet expire' destroy rows older than this; or forever"};
+constexpr OptionSpec reopen_option{"reopen", "",
+                                   "Take the expired days that have been loaded again as whole"};
+
+Micros parse_keep(std::string_view text) {
+  if (lower_case(text) == "forever") return 0;
+  const auto keep = parse_duration(text);
+  // `6m` is six minutes, where someone may well mean months.
+  if (keep.value_or(0) != 0 && !text.ends_with('m')) return *keep;
+  throw Error(Fault::usage, fmt::format("--keep {} is not a clear length of time", in_quotes(text)),
+              "Write it in days, as in 30d or 3650d, or give forever.");
+}
+
+std::string keep_text(const Definition& definition) {
+  return definition.keep != 0 ? format_duration(definition.keep) : "";
+}
+
+std::string utc_date(Time time) { return format_time(Time::date(utc_day(time))); }
 
 /// What `ls` and `show` both say, as text; empty where there is none.
 struct Outline {
@@ -56,6 +78,11 @@ std::string dataset_json(const Dataset& dataset, const Outline& outline) {
   json.text("step", outline.step).count("stations", outline.stations).count("rows", dataset.rows);
   json.text("first", outline.first).text("last", outline.last);
   json.count("revision", dataset.stamp.revision);
+  std::vector<JsonObject> expired;
+  for (const TimeRange days : definition.expired) {
+    expired.emplace_back().text("first", utc_date(days.first)).text("last", utc_date(days.last));
+  }
+  json.text("keep", keep_text(definition)).objects("expired", expired);
   std::vector<JsonObject> keys;
   for (const Key& key : definition.keys) {
     keys.emplace_back().text("name", key.name).text("type", type_name(key.type));
@@ -87,6 +114,13 @@ std::string dataset_text(const Dataset& dataset, const Outline& outline) {
   add("first", outline.first);
   add("last", outline.last);
   add("revision", std::to_string(dataset.stamp.revision));
+  add("keep", keep_text(definition));
+  if (const std::vector<TimeRange>& expired = definition.expired; !expired.empty()) {
+    add("expired",
+        fmt::format("{} to {} UTC{}", utc_date(expired.front().first),
+                    utc_date(expired.back().last),
+                    expired.size() > 1 ? fmt::format(", in {} stretches", expired.size()) : ""));
+  }
   add("load options", trimmed(command_words(definition.load_options)));
   for (const Key& key : definition.keys) {
     add("key", fmt::format("{} ({})", key.name, type_name(key.type)));
@@ -149,7 +183,7 @@ Report show_dataset(const Store& store, std::string_view dataset) {
 
 std::vector<OptionSpec> set_dataset_options() {
   std::vector<OptionSpec> specs(definition_options.begin(), definition_options.end());
-  specs.push_back(forget_option);
+  specs.insert(specs.end(), {keep_option, reopen_option, forget_option});
   return specs;
 }
 
@@ -158,8 +192,10 @@ Report set_dataset(Store& store, std::string_view dataset, const Options& option
   options.check_known(set_dataset_options());
   if (options.entries().empty()) {
     throw Error(Fault::usage, "nothing is given to set",
-                "Give --tz, --code, --step, --unit, --kind or --forget.");
+                "Give --tz, --code, --step, --unit, --kind, --keep, --reopen or --forget.");
   }
+  std::optional<UpkeepTurn> turn;  // so that no more days expire meanwhile
+  if (options.flag(reopen_option.name)) turn.emplace(store);
   const Dataset before = require_dataset(*store.table, dataset);
   Load load({}, before, store.scratch);
   load.action = "set";
@@ -167,6 +203,8 @@ Report set_dataset(Store& store, std::string_view dataset, const Options& option
   load.sources.push_back({std::string(trimmed(command_words(options.entries())))});
   forget_load_options(options, load.definition);
   apply_definition_options(options, load.definition);
+  if (const auto keep = options.text(keep_option.name)) load.definition.keep = parse_keep(*keep);
+  if (turn) load.definition.expired = still_expired(*store.table, before);
   const bool kept_zone = keep_input_zone(before, load.definition);
   const bool changes = load.definition != *before.definition;
   const Revision revision = store.table->commit(load, Progress::silent()).commit.stamp.revision;

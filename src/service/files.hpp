@@ -70,6 +70,8 @@ std::span<const OptionSpec> list_file_options();
 struct FilePage : Reply {
   /// The `cursor` of the next page, if `limit` left files out. A JSON body has it as `next`.
   std::string next;
+  /// Says so if files that match have expired. A JSON body then has `"expired": true`.
+  std::string note;
 };
 
 /// Lists files as of one revision, which later pages keep to.
@@ -78,7 +80,8 @@ FilePage list_files(const Store& store, const Options& options, Format fallback)
 /// `as-of` alone.
 std::span<const OptionSpec> find_file_options();
 
-/// The version of a name that is current, or was `as-of` then. Throws Fault::not_found.
+/// The version of a name that is current, or was `as-of` then. Throws Fault::not_found or
+/// Fault::expired.
 FileEntry find_file(const Store& store, std::string_view name, const Options& options = {});
 
 /// Bytes [first, first + count) of a file, cut to its size. Each piece is one ranged read, and is

@@ -108,6 +108,7 @@ FilesReport export_files(const Store& store, const fs::path& folder, const Optio
                          Progress& progress) {
   options.check_known(export_file_options());
   FileScan scan(*store.catalog, parse_file_selection(*store.catalog, options));
+  const std::string note = note_expired_files(scan, options);
   // An archived hymet.toml must never become the store's own.
   const fs::path store_folder = fs::canonical(store.folder);
   const fs::path target = fs::weakly_canonical(fs::absolute(folder));
@@ -144,7 +145,11 @@ FilesReport export_files(const Store& store, const fs::path& folder, const Optio
     const auto runs = split_into_runs(*store.packs, files);
     parallel_for(runs.size(), [&](std::size_t index) { export_run(runs[index]); });
   }
-  return tally.report(scan.revision());
+  FilesReport report = tally.report(scan.revision());
+  if (note.empty()) return report;
+  report.text += note;
+  report.json.insert(report.json.size() - 1, R"(,"expired":true)");
+  return report;
 }
 
 }  // namespace hymet

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "archive/expired_files.hpp"
 #include "archive/file_format.hpp"
 #include "archive/file_name.hpp"
 #include "archive/file_reader.hpp"
@@ -18,18 +19,17 @@ namespace {
 /// and once for its rows, so that headers can carry the cursor while the rows still stream.
 std::string cursor_after(FileScan scan, std::uint64_t limit) {
   while (limit > 0 && !scan.done()) scan.step(limit, [&](FileEntry& /*file*/) { --limit; });
-  const std::string cursor = scan.cursor();
-  bool more = false;
-  while (!more && !scan.done()) scan.step(1, [&](FileEntry& /*file*/) { more = true; });
-  return more ? cursor : std::string();
+  return finds_nothing(scan) ? std::string() : scan.cursor();
 }
 
 class FileListing final : public Stream {
  public:
-  FileListing(FileScan scan, std::uint64_t limit, std::string next, Format format, const Zone& zone)
+  /// `ending` has the JSON members that follow the rows.
+  FileListing(FileScan scan, std::uint64_t limit, std::string ending, Format format,
+              const Zone& zone)
       : scan_(std::move(scan)),
         left_(limit),
-        next_(std::move(next)),
+        ending_(std::move(ending)),
         listing_(format, {"name", "time", "received", "size", "format", "code", "station", "hash",
                           "revision", "pack", "offset"}),
         times_(zone),
@@ -39,10 +39,7 @@ class FileListing final : public Stream {
     constexpr std::uint64_t most_rows = 1024;
     scan_.step(std::min(left_, most_rows), [this](const FileEntry& file) { add(file); });
     const bool more = left_ > 0 && !scan_.done();
-    if (!more) {
-      listing_.finish(fmt::format(R"("revision":{},"next":{})", scan_.revision(),
-                                  next_.empty() ? "null" : '"' + next_ + '"'));
-    }
+    if (!more) listing_.finish(ending_);
     listing_.move_to(out);
     return more;
   }
@@ -65,7 +62,7 @@ class FileListing final : public Stream {
 
   FileScan scan_;
   std::uint64_t left_;
-  std::string next_;
+  std::string ending_;
   Listing listing_;
   TimeWriter times_;
   TimeWriter received_times_;
@@ -92,6 +89,12 @@ std::string remedy_for_missing(const CatalogView& view, std::string_view name) {
   }
   if (near.size() < most_looked_at && !near.empty()) return suggest(name, near);
   return "Names start with the folder that was added. Look for it with 'hymet files ls --name'.";
+}
+
+[[noreturn]] void throw_expired(std::string_view name, bool is_of_the_past) {
+  throw Error(Fault::expired,
+              (is_of_the_past ? "that version of " : "") + in_quotes(name) + " has expired",
+              "Its rule's keep let 'hymet expire' destroy it. A backup may still have it.");
 }
 
 }  // namespace
@@ -121,9 +124,13 @@ FilePage list_files(const Store& store, const Options& options, Format fallback)
   FileScan scan(*store.catalog, std::move(selection), options.text("cursor").value_or(""));
   const auto limit = options.count("limit");
   const std::string next = limit ? cursor_after(scan, *limit) : std::string();
-  auto body = std::make_unique<FileListing>(std::move(scan), limit.value_or(UINT64_MAX), next,
-                                            format, parse_file_zone(options));
-  return {{media_type(format), std::move(body)}, next};
+  const std::string note = note_expired_files(scan, options);
+  std::string ending = fmt::format(R"("revision":{},"next":{}{})", scan.revision(),
+                                   next.empty() ? "null" : '"' + next + '"',
+                                   note.empty() ? "" : R"(,"expired":true)");
+  auto body = std::make_unique<FileListing>(std::move(scan), limit.value_or(UINT64_MAX),
+                                            std::move(ending), format, parse_file_zone(options));
+  return {{media_type(format), std::move(body)}, next, note};
 }
 
 std::span<const OptionSpec> find_file_options() { return file_selection_options().first(2); }
@@ -134,9 +141,12 @@ FileEntry find_file(const Store& store, std::string_view name, const Options& op
   store.catalog->read(Space::files, [&](const CatalogView& view) {
     // A NUL would run on into the part of a key that tells versions apart.
     if (name.find('\0') != std::string_view::npos) check_file_name(store, name);
-    found = find_entry(view, name, parse_file_moment(view, options));
+    const FileMoment moment = parse_file_moment(view, options);
+    found = find_entry(view, name, moment);
     if (found) return;
-    if (options.has("as-of") && find_entry(view, name)) {
+    const auto expired = find_expired(view, name);
+    if (expired && expired->existed_at(moment)) throw_expired(name, options.has("as-of"));
+    if (options.has("as-of") && (expired || find_entry(view, name))) {
       throw Error(Fault::not_found, in_quotes(name) + " had not arrived by then",
                   "'hymet files ls --versions' shows when each version did.");
     }
@@ -148,7 +158,20 @@ FileEntry find_file(const Store& store, std::string_view name, const Options& op
 
 std::unique_ptr<Stream> read_file(const Store& store, FileEntry file, std::uint64_t first,
                                   std::uint64_t count) {
-  return std::make_unique<FileReader>(*store.packs, std::move(file), first, count);
+  const FileFacts facts = file;
+  const auto reader = std::make_shared<FileReader>(*store.packs, std::move(file), first, count);
+  return make_stream([&store, facts, reader](std::string& out) {
+    try {
+      return reader->read(out);
+    } catch (const PacksUnreachable&) {
+      throw;
+    } catch (const Error&) {
+      store.catalog->read(Space::files, [&](const CatalogView& view) {
+        if (has_expired(view, facts)) throw_expired(facts.name, false);
+      });
+      throw;
+    }
+  });
 }
 
 std::string_view file_media_type(std::string_view format) { return media_type_of_format(format); }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "core/text.hpp"
@@ -74,6 +75,26 @@ FileSelection parse_file_selection(const Catalog& catalog, const Options& option
   });
   if (from || to || !selection.codes.empty()) selection.order = FileOrder::time;
   return selection;
+}
+
+bool finds_nothing(FileScan scan) {
+  bool found = false;
+  while (!found && !scan.done()) scan.step(1, [&](FileEntry& /*file*/) { found = true; });
+  return !found;
+}
+
+void throw_files_expired() {
+  throw Error(Fault::expired, "the files that match have expired",
+              "A rule's keep let 'hymet expire' destroy them. A backup may still have them.");
+}
+
+std::string note_expired_files(const FileScan& scan, const Options& options) {
+  const auto narrows = [&](const OptionSpec& spec) {
+    return spec.name != "tz" && options.has(spec.name);
+  };
+  if (std::ranges::none_of(selection_options, narrows) || !scan.misses_expired()) return {};
+  if (!options.has("cursor") && finds_nothing(scan)) throw_files_expired();
+  return "Other files that match have expired.";
 }
 
 }  // namespace hymet

@@ -21,4 +21,12 @@ FileMoment parse_file_moment(const CatalogView& view, const Options& options);
 /// Reads those options. A code, station or type that no file has is Fault::not_found.
 FileSelection parse_file_selection(const Catalog& catalog, const Options& options);
 
+/// Whether the scan, which has not begun, would find nothing.
+bool finds_nothing(FileScan scan);
+[[noreturn]] void throw_files_expired();
+
+/// For a scan that has not begun: a note if its filters ask for files that have expired, and else
+/// nothing. Throws Fault::expired if no others are left.
+std::string note_expired_files(const FileScan& scan, const Options& options);
+
 }  // namespace hymet

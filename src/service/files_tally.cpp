@@ -9,7 +9,6 @@
 #include "formats/escape.hpp"
 
 namespace hymet {
-namespace {
 
 std::string readable_size(std::uint64_t bytes) {
   if (bytes < 1000) return fmt::format("{} B", bytes);
@@ -18,8 +17,6 @@ std::string readable_size(std::uint64_t bytes) {
   for (; size >= 1000 && prefixes.size() > 1; size /= 1000) prefixes.remove_prefix(1);
   return fmt::format("{:.1f} {}B", size, prefixes[0]);
 }
-
-}  // namespace
 
 void FilesTally::count(std::size_t outcome, std::uint64_t bytes) {
   const std::scoped_lock lock(mutex_);

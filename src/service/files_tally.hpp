@@ -11,6 +11,9 @@
 
 namespace hymet {
 
+/// As in "1.5 MB".
+std::string readable_size(std::uint64_t bytes);
+
 /// Counts what became of many files, from any thread, and words the report.
 class FilesTally {
  public:

@@ -8,6 +8,7 @@
 #include "core/time_text.hpp"
 #include "formats/json_object.hpp"
 #include "formats/utf8.hpp"
+#include "observations/coverage.hpp"
 #include "observations/query/query.hpp"
 #include "service/files_selection.hpp"
 #include "service/query.hpp"
@@ -111,16 +112,15 @@ class Search {
   }
 
   /// A date lasts its whole day in the zone of the search.
-  bool spans_the_times(const Dataset& dataset) const {
+  bool is_in_the_times(TimeRange span) const {
     const auto instants = [&](Time time) {
       return time.is_date() ? parse_instants("tz", format_time(time), zone_)
                             : TimeRange{time, time};
     };
-    return !dataset.span.empty() &&
-           times_.overlaps({instants(dataset.span.first).first, instants(dataset.span.last).last});
+    return !span.empty() && times_.overlaps({instants(span.first).first, instants(span.last).last});
   }
 
-  bool has_rows_in_area(const Dataset& dataset) const {
+  bool has_rows_in_area(Dataset dataset) const {
     struct Finder final : RowSink {
       void take(const Rows& rows) override { found = found || rows.size > 0; }
       bool full() const override { return found; }
@@ -130,6 +130,10 @@ class Search {
     for (const char* name : {"from", "to", "bbox"}) {
       if (const auto value = options_.text(name)) asked.add(name, *value);
     }
+    // A search is among the rows that are kept, so it has no cause to refuse for the others.
+    auto definition = std::make_shared<Definition>(*dataset.definition);
+    definition->expired.clear();
+    dataset.definition = std::move(definition);
     const Answer answer = plan_query(read_context(store_), dataset, asked, store_.scratch);
     Finder finder;
     for (std::size_t part = 0; part < answer.parts && !finder.found; ++part) {
@@ -164,12 +168,15 @@ class Search {
         if (std::ranges::any_of(words_, is_in_name)) about.push_back(element.name);
       }
       if (!has_words(text, words_)) continue;
-      if ((options_.has("from") || options_.has("to")) && !spans_the_times(dataset)) continue;
+      const TimeRange span = dataset.definition->expired.empty()
+                                 ? dataset.span
+                                 : coverage_of(*store_.table, dataset).times;
+      if ((options_.has("from") || options_.has("to")) && !is_in_the_times(span)) continue;
       if (area_.box && !reaches_area(dataset)) continue;
       if (!start_row("dataset", dataset.name, count)) return;
       listing_.text(joined(std::move(about)));
-      for (const Time end : {dataset.span.first, dataset.span.last}) {
-        listing_.text(dataset.span.empty() ? "" : writer_.text(end));
+      for (const Time end : {span.first, span.last}) {
+        listing_.text(span.empty() ? "" : writer_.text(end));
       }
       add_position(nullptr);
     }

@@ -100,22 +100,6 @@ class FileSearch {
                                question_, {[this](auto names) { look_up(names); }, take_page});
   }
 
-  /// As CatalogView::scan(), in many brief reads.
-  void scan(std::string_view prefix, std::string from, const CatalogView::Visitor& visit) const {
-    constexpr int keys_in_a_read = 32768;
-    for (bool more = true; std::exchange(more, false);) {
-      store_.catalog->read(Space::files, [&](const CatalogView& view) {
-        int keys = 0;
-        view.scan(prefix, std::string(from), [&](std::string_view key, std::string_view value) {
-          if (++keys <= keys_in_a_read) return visit(key, value);
-          from = key;
-          more = true;
-          return false;
-        });
-      });
-    }
-  }
-
   /// Gives up where looking each name up would cost more than a pass may.
   bool try_by_time() {
     const TimeRange times = question_.times;
@@ -124,12 +108,13 @@ class FileSearch {
     std::vector<std::string> names;
     std::string from(by_time);
     put_ordered(from, times.first.micros());
-    scan(by_time, from, [&](std::string_view key, std::string_view /*value*/) {
-      ByteReader in(key.substr(by_time.size()));
-      if (in.ordered<Micros>() > times.last.micros()) return false;
-      if (may_match(in.rest())) names.emplace_back(in.rest());
-      return names.size() < most_names;
-    });
+    scan_briefly(*store_.catalog, by_time, from,
+                 [&](std::string_view key, std::string_view /*value*/) {
+                   ByteReader in(key.substr(by_time.size()));
+                   if (in.ordered<Micros>() > times.last.micros()) return false;
+                   if (may_match(in.rest())) names.emplace_back(in.rest());
+                   return names.size() < most_names;
+                 });
     if (names.size() == most_names) return false;
     look_up(names);
     return true;
@@ -137,7 +122,7 @@ class FileSearch {
 
   void pass_over_names() {
     std::string decided;
-    scan(by_name, {}, [&](std::string_view key, std::string_view value) {
+    scan_briefly(*store_.catalog, by_name, {}, [&](std::string_view key, std::string_view value) {
       const std::string_view name = key.substr(by_name.size(), key.find('\0') - by_name.size());
       if (name == decided || !may_match(name)) return true;
       FileEntry entry = decode_entry(name, value);

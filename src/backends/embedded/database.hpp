@@ -135,6 +135,8 @@ class Database {
   void admit_restorer() { is_restorer_ = true; }
 
   Transaction read() const;
+  /// Runs `work` while no thread or process can write. Defined in free_pages.cpp.
+  void hold_writers(const std::function<void(MDB_txn* lock)>& work) const;
 
   /// Makes what `job` does durable, or nothing if it throws. Jobs that wait together share one
   /// transaction and its syncs. If one of them throws, the others are run again without it, so a

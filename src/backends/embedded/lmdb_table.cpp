@@ -6,6 +6,7 @@
 
 #include "backends/embedded/bulk_commit.hpp"
 #include "backends/embedded/fold.hpp"
+#include "backends/embedded/free_pages.hpp"
 #include "backends/embedded/scan.hpp"
 #include "backends/embedded/small_commit.hpp"
 #include "backends/embedded/tile_directory.hpp"
@@ -80,6 +81,7 @@ void LmdbTable::drop(const Dataset& dataset) {
       transaction.erase_prefix(shelf, ordered_key(dataset.id));
     }
   });
+  release_free_pages(*database_);
 }
 
 bool LmdbTable::tidy() {

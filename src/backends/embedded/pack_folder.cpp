@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <climits>
+#include <tuple>
 
 #include "archive/file_name.hpp"
 #include "archive/pack_lock.hpp"
@@ -145,11 +147,16 @@ void PackFolder::truncate(std::string_view path, std::uint64_t length) {
 void PackFolder::remove(std::string_view path) {
   if (!open_existing(path)) return;
   const File folder = open_parent(root_, path, MissingFolder::fail);
+  const File writable = open_in(folder, base_name(path), O_WRONLY);
   if (unlinkat(folder.descriptor(), std::string(base_name(path)).c_str(), 0) != 0) {
     const int error_number = errno;
     throw_system_error(error_number, "delete the pack " + in_quotes(path));
   }
   sync_folder(folder.name());
+  // A server that has it open would keep its room. Another link to it may be someone's backup.
+  if (struct stat status{}; fstat(writable.descriptor(), &status) == 0 && status.st_nlink == 0) {
+    std::ignore = ftruncate(writable.descriptor(), 0);
+  }
   const std::scoped_lock guard(readers_mutex_);
   readers_.erase(std::string(path));
 }

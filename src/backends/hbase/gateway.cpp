@@ -172,6 +172,19 @@ bool Gateway::put_if(std::string_view table, std::string_view key, std::string_v
   return is_done;
 }
 
+void Gateway::erase_up_to(std::string_view table, std::span<const std::string> keys,
+                          Revision timestamp) const {
+  std::vector<thrift2::TDelete> deletes(keys.size());
+  for (std::size_t place = 0; place < keys.size(); ++place) {
+    deletes[place].row = keys[place];
+    deletes[place].__set_timestamp(static_cast<std::int64_t>(timestamp));
+  }
+  std::vector<thrift2::TDelete> unused;
+  pool_->call([&](Client& client) {
+    client.deleteMultiple(unused, fmt::format("{}:{}", namespace_, table), deletes);
+  });
+}
+
 void Gateway::erase(std::string_view table, const KeyRange& range, Family family) const {
   constexpr std::size_t page = 128;
   for (KeyRange rest = range;;) {

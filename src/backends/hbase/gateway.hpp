@@ -96,6 +96,9 @@ class Gateway {
               Revision timestamp, std::span<const Put> cells) const;
   /// The keys cannot be used again: HBase would hide what is put under them.
   void erase(std::string_view table, const KeyRange& range, Family family) const;
+  /// Deletes the rows' versions up to a timestamp, and hides any that are put at those later.
+  void erase_up_to(std::string_view table, std::span<const std::string> keys,
+                   Revision timestamp) const;
 
   /// Each does nothing if it has been done. A table with Family::latest also makes the namespace.
   void create_table(std::string_view table, std::span<const Family> families,

@@ -22,7 +22,7 @@ struct TScan {
 struct TPut {
   1: required binary row, 2: required list<TColumnValue> columnValues, 3: required i64 timestamp
 }
-struct TDelete { 1: required binary row }
+struct TDelete { 1: required binary row, 3: optional i64 timestamp }
 
 struct TNamespaceDescriptor { 1: required string name }
 struct TTableName { 1: required binary ns, 2: required binary qualifier }

@@ -26,6 +26,11 @@ std::vector<std::string> keys_of(std::span<const StoredRow> rows) {
   return keys;
 }
 
+StoredRow& without_expired(StoredRow& row) {
+  row.cells.erase(std::ranges::find(row.cells, expired_mark, &StoredCell::value), row.cells.end());
+  return row;
+}
+
 }  // namespace
 
 WideRows::WideRows(const Gateway& gateway, const Layout& layout, std::span<const ColumnId> columns,
@@ -97,8 +102,9 @@ Batch WideRows::complete(std::vector<StoredRow> rows,
   }
   RowDecoder decoder(layout_, columns_, depth_);
   for (std::size_t place = 0; place < rows.size(); ++place) {
+    if (without_expired(rows[place]).cells.empty()) continue;
     decoder.add(stations[place], rows[place]);
-    for (std::vector<StoredRow>& other : others) decoder.add_more(other[place]);
+    for (std::vector<StoredRow>& other : others) decoder.add_more(without_expired(other[place]));
   }
   return decoder.finish();
 }

@@ -4,6 +4,9 @@
 
 namespace hymet::hbase {
 
+/// A version that says that its row, with all older versions, has expired and awaits deletion.
+inline constexpr std::string_view expired_mark = R"({"format":1,"expired":true})";
+
 /// Rows to fetch, and the station of each.
 struct RowKeys {
   std::vector<std::string> keys;

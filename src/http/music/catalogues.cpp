@@ -41,6 +41,14 @@ class FileLister {
         linker_(std::move(linker)) {
     selection_.stations = stations_.ids;
     selection_.moment.revision = FileScan(catalog, selection_).revision();
+    const auto scan_of = [&](Span span) {
+      selection_.times = instants_in(span);
+      return FileScan(catalog, selection_);
+    };
+    if (std::ranges::any_of(spans_, [&](Span span) { return scan_of(span).misses_expired(); }) &&
+        std::ranges::all_of(spans_, [&](Span span) { return finds_nothing(scan_of(span)); })) {
+      throw_files_expired();
+    }
   }
 
   static std::vector<Field> fields() {

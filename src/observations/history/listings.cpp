@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/time_text.hpp"
+#include "observations/expiry.hpp"
 #include "observations/history/cell_versions.hpp"
 
 namespace hymet {
@@ -35,7 +36,10 @@ class CellListing : public Stream {
       list_batch(batch);
       return listing_.pending() < piece_bytes;
     });
-    if (!more) listing_.finish(revision_member(selection_.revision));
+    if (!more) {
+      refuse_expiry_since(table_, dataset_, selection_.times);
+      listing_.finish(revision_member(selection_.revision));
+    }
     listing_.move_to(out);
     return more;
   }

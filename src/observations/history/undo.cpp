@@ -11,6 +11,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "observations/expiry.hpp"
 #include "observations/history/cell_versions.hpp"
 #include "observations/merge/versions.hpp"
 
@@ -58,6 +59,7 @@ class Replay {
     if (rows_.size() >= batch_rows || rows_.size() * rows_.columns.size() >= batch_cells) flush();
   }
 
+  bool has_found_cells() const { return has_found_cells_; }
   void flush() { load_.add(std::exchange(rows_, {})); }
 
  private:
@@ -99,6 +101,7 @@ class Replay {
     if (presence == nullptr) return;
     const std::vector<Version>& presences = key.of(*presence);
     if (changes_.empty() && !was_written(presences)) return;
+    has_found_cells_ = true;
     if (!has_value) {
       changes_.emplace_back(presence_column,
                             stays_blank(presences) ? Version{row_present, {}} : nothing);
@@ -130,6 +133,7 @@ class Replay {
   Load& load_;
   Revision of_cells_;
   std::set<Revision> ignored_;
+  bool has_found_cells_ = false;
   Batch rows_;
   std::vector<std::pair<ColumnId, Version>> changes_;
   std::vector<Revision> with_cells_;  ///< The revisions that wrote any element of the row.
@@ -142,6 +146,10 @@ Commit require_undoable(const Table& table, const Dataset& dataset, Revision rev
                 fmt::format("Its newest is {}. {}", dataset.stamp.revision, see_log));
   }
   Commit commit = std::move(table.log(dataset, revision - 1, revision).at(0));
+  if (commit.action == expire_action) {
+    throw Error(Fault::conflict, fmt::format("revision {} is an expiry, which destroys", revision),
+                "Load the rows again, or restore a backup.");
+  }
   if (commit.touched.empty()) {
     throw Error(
         Fault::conflict, fmt::format("revision {} ({}) changed no rows", revision, commit.action),
@@ -224,6 +232,10 @@ void stage_undo(Load& load, const Table& table, Revision revision, Repeats repea
     return ++batches % batches_a_step != 0;
   };
   for (ScanPosition position; table.versions(dataset, selection, root - 1, position, visit);) {
+  }
+  if (!replay.has_found_cells() && !expired_within(*dataset.definition, written.touched).empty()) {
+    throw Error(Fault::expired, fmt::format("the rows that revision {} wrote have expired", root),
+                "Nothing is left of it to undo.");
   }
   replay.flush();
 }

@@ -8,16 +8,12 @@
 #include "observations/ledger/touches.hpp"
 
 namespace hymet {
-namespace {
 
-/// Gives `commit` the stamp after the head's, logs it, and moves `head` to it.
 void append_to_log(LedgerEdit& ledger, Head& head, Commit& commit) {
   Dataset& dataset = head.dataset;
   commit.stamp = dataset.stamp = ledger.stamp_after(dataset.stamp.revision);
   ledger.put(Page::log, ordered_key(dataset.stamp.revision), serialize(commit));
 }
-
-}  // namespace
 
 OpenCommit::OpenCommit(LedgerEdit& ledger, Head head, const Load& load)
     : ledger_(ledger),

@@ -34,6 +34,9 @@ class OpenCommit {
   RebasedLoad load_;
 };
 
+/// Gives `commit` the stamp after the head's, logs it, and moves `head` to it.
+void append_to_log(LedgerEdit& ledger, Head& head, Commit& commit);
+
 /// Logs a dataset's new name, and puts its head under it. The back end removes the old one.
 void commit_rename(LedgerEdit& ledger, Head head, std::string_view name, std::string_view user);
 

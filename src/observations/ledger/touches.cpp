@@ -53,6 +53,23 @@ void record_touches(LedgerEdit& ledger, const std::set<std::int64_t>& days, cons
   }
 }
 
+void visit_touched_days(const Ledger& ledger,
+                        const std::function<bool(std::int64_t day, const Stamp&)>& visit) {
+  const std::string first(1, static_cast<char>(Level::day));
+  const std::string end(1, static_cast<char>(Level::span));
+  ledger.scan(Page::touches, first, end, [&](std::string_view key, std::string_view value) {
+    ByteReader in(value);
+    const Stamp stamp = read_stamp(in);
+    return stamp.revision == 0 || visit(ByteReader(key.substr(1)).ordered<std::int64_t>(), stamp);
+  });
+}
+
+void forget_touches(LedgerEdit& ledger, std::span<const std::int64_t> days) {
+  std::string value;
+  put_stamp(value, {});
+  for (const std::int64_t day : days) ledger.put(Page::touches, key_of(Level::day, day), value);
+}
+
 std::string read_newest(const Ledger& ledger, Revision revision, TimeRange times) {
   if (times.empty() || revision == 0) return {};
   Stamp touch = newest_touch(ledger, times);

@@ -94,7 +94,7 @@ void RebasedLoad::combine_definitions(const Definition& base, const Definition& 
   const Definition& mine = load_.definition;
   Definition result = head;
   take_changes(result, base, mine, &Definition::code, &Definition::zone, &Definition::step,
-               &Definition::load_options);
+               &Definition::keep, &Definition::expired, &Definition::load_options);
   combine_columns(result.keys, base.keys, mine.keys, key_column(0), columns_);
   combine_columns(result.elements, base.elements, mine.elements, element_column(0), columns_);
   if (result.keys.size() > max_keys) throw_changed("another load added keys");

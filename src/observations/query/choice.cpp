@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <numeric>
 
+#include "observations/query/expired_rows.hpp"
 #include "observations/query/row_scan.hpp"
 
 namespace hymet {
 
 RowChoice::RowChoice(const ReadContext& context, const Dataset& dataset, const Options& options)
     : plan_(std::make_shared<RowPlan>(context, dataset, options)) {
+  refuse_expired_rows(*plan_);
   for (const std::string& name : options.list("elements")) {
     const std::size_t element = dataset.definition->require_element(name);
     if (std::ranges::find(elements_, element) == elements_.end()) elements_.push_back(element);

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/error.hpp"
+#include "observations/query/expired_rows.hpp"
 #include "observations/query/query.hpp"
 #include "observations/query/rhythm.hpp"
 #include "observations/query/row_scan.hpp"
@@ -207,7 +209,8 @@ Answer plan_gaps(const ReadContext& context, const Dataset& dataset, const Optio
     job->needed.push_back(plan->term(Term::element, dataset.definition->require_element(name)));
   }
   job->range = dataset.has_instants ? plan->bounds.rows.instants : plan->bounds.rows.dates;
-  if (job->range.first == Time::earliest()) job->range.first = dataset.span.first;
+  if (job->range.first == Time::earliest()) job->range.first = first_unbroken_time(*plan);
+  refuse_partial(*plan, std::array{Period{job->range, job->range}});
   if (job->range.last == Time::latest()) job->range.last = newest_time(*plan);
   job->summary = options.flag("summary");
   job->parts = divide_stations(*plan, false);
@@ -226,7 +229,7 @@ Answer plan_gaps(const ReadContext& context, const Dataset& dataset, const Optio
   answer.open = [job, width = answer.shown](std::size_t part) {
     return std::make_unique<GapRows>(*job, job->parts[part], width);
   };
-  return answer;
+  return unless_overtaken(std::move(answer), plan, job->range);
 }
 
 }  // namespace hymet

@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "observations/query/expired_rows.hpp"
 #include "observations/query/sources.hpp"
 
 namespace hymet {
@@ -104,10 +105,20 @@ class Planner {
     check_quality();
     plan_->reach = TimeRange::none();
     for (const Period& period : answer.periods) plan_->reach.include(period.cover(plan_->dataset));
+    if (options_.has("agg") && !plan_->latest) {
+      const auto rolling = options_.text("rolling");
+      refuse_partial(*plan_, answer.periods, rolling ? parse_length("rolling", *rolling) : 0);
+    } else {
+      refuse_expired_rows(*plan_);
+    }
     if (having_) answer = filtered(std::move(answer), std::move(*having_));
     const auto limit = options_.count("limit");
-    if (!order_.empty()) return ordered(std::move(answer), order_, limit, scratch);
-    return limit ? limited(std::move(answer), *limit) : answer;
+    if (!order_.empty()) {
+      answer = ordered(std::move(answer), order_, limit, scratch);
+    } else if (limit) {
+      answer = limited(std::move(answer), *limit);
+    }
+    return plan_->latest ? answer : unless_overtaken(std::move(answer), plan_, plan_->reach);
   }
 
  private:

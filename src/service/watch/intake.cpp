@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "archive/expired_files.hpp"
 #include "archive/file_batch.hpp"
+#include "archive/file_hash.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "service/files.hpp"
@@ -25,6 +27,21 @@ void check_stored(const Store& store, const std::string& name, const FileHash& h
   if (entry.hash != hash) throw Error(Fault::conflict, "the archive has other bytes by that name");
   const auto stream = read_file(store, entry);
   for (std::string piece; stream->read(piece);) piece.clear();
+}
+
+/// Whether a file still has the bytes that were taken from it, and those have expired since.
+bool is_expired_copy(const Store& store, const std::string& name, const File& file,
+                     const Taken& before) {
+  std::optional<ExpiredName> expired;
+  store.catalog->read(Space::files, [&](const CatalogView& view) {
+    if (!find_entry(view, name)) expired = find_expired(view, name);
+  });
+  if (!expired || expired->newest.hash != before.hash) return false;
+  FileHasher hasher;
+  std::string piece(piece_bytes, '\0');
+  for (std::uint64_t done = 0; const std::size_t size = file.read_at(done, piece); done += size)
+    hasher.add({piece.data(), size});
+  return hasher.hash() == before.hash;
 }
 
 }  // namespace
@@ -107,6 +124,13 @@ void Intake::archive(std::span<Item> items) {
       }
     } catch (const Error& error) {
       throw BadFile(error);
+    }
+    // A touch or a change of owner must not bring back what has expired.
+    if (const std::optional<Taken>& before = sent.at(item.load.name).before;
+        before && before->state.size == state.size &&
+        is_expired_copy(store_, item.load.name, *file, *before)) {
+      on_stored({.name = item.load.name, .hash = before->hash}, FileOutcome::unchanged);
+      return true;
     }
     const FileClaims claims{.modified = state.modified};
     if (bytes.size() != state.size) {
