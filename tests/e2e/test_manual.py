@@ -15,6 +15,7 @@ PAGES = [
     "docs/cascade.md",
     "docs/reservoirs.md",
     "docs/binary-formats.md",
+    "docs/expiry.md",
     "docs/hydrology.md",
     "docs/output-formats.md",
     "docs/search.md",
