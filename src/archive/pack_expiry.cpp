@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "archive/expired_files.hpp"
+#include "archive/pack_part.hpp"
 #include "archive/pack_walk.hpp"
 #include "core/text.hpp"
 #include "formats/avro.hpp"
@@ -19,11 +20,7 @@ constexpr std::size_t most_changes = 256;
 
 /// The key of a pack's committed length.
 std::string part_key(std::string_view path) {
-  const std::size_t cut = std::min(path.rfind('_'), path.size() - 1);
-  const std::string_view number = path.substr(cut + 1, path.rfind('.') - cut - 1);
-  std::string key = ('p' + std::string(path.substr(0, cut))) += '\0';
-  put_ordered(key, ~static_cast<std::uint32_t>(parse_count(number).value_or(0)));
-  return key;
+  return PartName::of(path).value_or(PartName()).key();
 }
 
 struct Pack : DuePack {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "archive/entry_records.hpp"
+#include "archive/expired_files.hpp"
 #include "archive/pack_part.hpp"
 #include "archive/pack_walk.hpp"
 #include "core/text.hpp"
@@ -163,6 +164,7 @@ class PackInspector {
       damage_in([&] {
         const auto part = now_.name ? view.get(now_.name->key()) : std::nullopt;
         now_.committed = part ? PartRecord::parse(*part).length : 0;
+        now_.is_closed = is_closed(view, now_.pack.path);
       });
       view.prefetch(keys);
       // A damaged entry has been reported with the catalogue.
@@ -180,7 +182,7 @@ class PackInspector {
       if (entry.revision <= revision_ && points_at(entry, block)) ++now_.condition.entered_blocks;
       return;
     }
-    if (now_.is_closed) return;
+    if (now_.is_closed || has_expired(view, block.file)) return;
     const auto found = unentered_.try_emplace(key, Unentered{block.file}).first;
     Unentered& version = found->second;
     if (block.piece >= version.piece_count() || block.file.hash != version.file.hash) return;

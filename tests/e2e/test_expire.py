@@ -133,6 +133,8 @@ def test_an_older_version_never_becomes_current(hymet):
     assert "has expired" in hymet.error("files", "get", "b.bin", "--as-of", day(10))
     assert "had not arrived" in hymet.error("files", "get", "b.bin", "--as-of", day(60))
     assert hymet("files", "get", "b.bin") == "second"
+    hymet("check")
+    hymet("reindex")
     assert names(hymet, "--versions") == ["b.bin", "holds_the_first_pack.bin"]
 
 
@@ -234,6 +236,7 @@ def test_only_days_whose_rows_and_arrival_are_both_past_the_keep_go(aged, server
     assert hymet.report("expire", "--yes")["datasets"] == [listed]
     assert hymet.report("expire")["datasets"] == []
 
+    hymet("check")
     assert days_of(hymet) == kept
     after = server.get(paths[0], headers={"If-None-Match": everything.headers["ETag"]}).json
     shown = hymet.report("dataset", "show", "d")
