@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import lmdb
 import pytest
-import xxhash
 from backups import add_file, contents, fill, load, node
+from clocks import shifted
 from conftest import Server
 from redis_servers import await_hit, configure, is_hit, single_redis
 from sql_servers import Database, postgres  # noqa: F401
@@ -46,7 +46,9 @@ def serve():
 
 def move(source, target):
     source("backup", source.folder / "backup")
-    return target.report("restore", source.folder / "backup")
+    report = target.report("restore", source.folder / "backup")
+    target("check")
+    return report
 
 
 @pytest.mark.parametrize(
@@ -54,7 +56,7 @@ def move(source, target):
     [["embedded"] * 2, ["embedded", "cluster", "cluster", "embedded"]],
     ids=["embedded", "through clusters"],
 )
-@pytest.mark.parametrize("seed", [0, 2])
+@pytest.mark.parametrize("seed", [2, pytest.param(0, marks=pytest.mark.long)])
 def test_a_random_history_goes_on_in_each_restored_store(make_store, serve, route, seed):
     stores = [make_store(route[0])]
     trial = Trial(stores[0], lambda: serve(stores[-1]), seed)
@@ -78,7 +80,15 @@ def test_a_random_history_goes_on_in_each_restored_store(make_store, serve, rout
     check_tiles(trial.hymet, trial)
 
 
-@pytest.mark.parametrize(("first", "second"), list(itertools.product(PROFILES, PROFILES)))
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("embedded", "embedded"),
+        ("embedded", "cluster"),
+        ("cluster", "embedded"),
+        pytest.param("cluster", "cluster", marks=pytest.mark.long),
+    ],
+)
 def test_all_that_a_store_knows_comes_back(make_store, serve, first, second):
     source, target = make_store(first), make_store(second)
     if second == "cluster":
@@ -149,31 +159,24 @@ def test_a_backup_under_writes_has_each_rows_file_and_station(hymet, server, mak
 
 @pytest.mark.parametrize("profile", PROFILES)
 def test_new_commits_are_later_than_restored_ones_whatever_the_clock(hymet, make_store, profile):
-    load(hymet, "A,2024-07-01,0")
-    year_2112 = b"\x80" * 7 + b"\x08"
-    with lmdb.open(str(hymet.store / "tables"), max_dbs=32) as tables:
-        meta = tables.open_db(b"meta")
-        with tables.begin(meta, write=True) as edit:
-            edit.put(b"time", year_2112 + xxhash.xxh3_64_digest(year_2112)[:3:-1])
+    hymet.env |= shifted("@2112-07-01 00:00:00")
     load(hymet, "A,2024-07-01,1")
     target = make_store(profile)
     move(hymet, target)
     load(target, "A,2024-07-01,2")
     times = {row["revision"]: row["written"] for row in target.rows("dataset", "log", "obs")}
-    assert times["2"].startswith("2112")
-    assert times["2"] < times["3"]
+    assert times["1"].startswith("2112")
+    assert times["1"] < times["2"]
 
 
 @pytest.mark.parametrize("profile", PROFILES)
 def test_nothing_cached_before_a_restore_is_served(hymet, make_store, serve, tmp_path, profile):
     """Case 18, for a server that keeps its folder, its name and its Redis."""
-    model = {"command": [sys.executable, "-c", "import os; print(os.getpid())"]}
+    command = json.dumps([sys.executable, "-c", "import time; print(time.time_ns())"])
     load(hymet, "A,2024-07-01,1")
     target = make_store(profile)
     with single_redis(tmp_path / "redis") as redis:
-        toml = (
-            f'[redis]\nurl = "{redis.url}"\n[model.m]\ncommand = {json.dumps(model["command"])}\n'
-        )
+        toml = f'[redis]\nurl = "{redis.url}"\n[model.m]\ncommand = {command}\n'
         configure(target, toml)
         server = serve(target)
 
@@ -240,3 +243,29 @@ def test_a_lease_stays_behind(hymet, make_store, start_server):
                 .iternext(values=False)
             )
             assert any(key.startswith(b"\x04l") for key in keys) == has_lease
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_what_has_expired_stays_so_and_the_rest_keeps_its_age(hymet, make_store, profile):
+    rule = '[[rule]]\nmatch = "*.bin"\nkeep = "30d"\n'
+    hymet.write("store/hymet.toml", rule)
+    for month in ("2020-01", "2020-06"):
+        hymet.env |= shifted(f"@{month}-02 12:00:00")
+        load(hymet, f"A,{month}-01,1")
+        add_file(hymet, f"radar_{month.replace('-', '')}01.bin", month)
+    hymet("dataset", "set", "obs", "--keep", "30d")
+    assert hymet.report("backup", "backup")["packs"] == 2
+    hymet.env |= shifted("@2020-06-03 12:00:00")
+    hymet("expire", "--yes")
+    hymet.env |= shifted("@2020-06-04 12:00:00")
+    load(hymet, "A,2020-03-01,1")
+
+    target = make_store(profile)
+    target.write("store/hymet.toml", rule)
+    move(hymet, target)
+    assert len(list((hymet.folder / "backup").rglob("*.avro"))) == 1
+    assert "expired" in target.error("files", "get", "in/radar_20200101.bin")
+    assert "expired" in target.error("query", "obs", "--at", "2020-01-01")
+    assert target("query", "obs") == hymet("query", "obs")
+    due = target.report("expire")
+    assert (due["files"], due["rows"]) == (1, 2)

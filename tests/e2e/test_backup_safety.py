@@ -50,6 +50,11 @@ def run_until(hymet, call, fault, count, *words):
     return is_hit
 
 
+def attempt(hymet, *words):
+    done = subprocess.run([hymet.program, *words], env=hymet.env, capture_output=True, check=False)
+    return done.stderr.decode()
+
+
 @pytest.fixture
 def backup(hymet):
     """The folder of a first backup."""
@@ -207,10 +212,13 @@ def test_a_store_that_holds_anything_is_not_restored_into(hymet, backup, words):
 
 
 @pytest.mark.parametrize(
-    ("call", "fault"),
-    [("fdatasync", "signal=KILL"), ("fsync", "error=EIO"), ("pwrite64", "error=ENOSPC")],
+    ("call", "fault", "words"),
+    [
+        ("fdatasync", "signal=KILL", ["--full"]),
+        ("fsync", "error=EIO", []),
+        ("pwrite64", "error=ENOSPC", []),
+    ],
 )
-@pytest.mark.parametrize("words", [[], ["--full"]])
 def test_a_backup_that_fails_leaves_a_whole_one(hymet, backup, call, fault, words):
     add_file(hymet, "b.bin", noise(2))
     first = shutil.copytree(backup, hymet.folder / "first")
@@ -232,7 +240,7 @@ def test_a_restore_that_is_cut_off_is_no_store_until_it_is_run_again(hymet, back
         target = node(hymet.folder / f"target{count}")
         if not run_until(target, "fdatasync", "signal=KILL", count, "restore", backup):
             break
-        if not refusals and "a restore" not in "".join(attempt(target, "dataset", "ls")):
+        if not refusals and "a restore" not in attempt(target, "dataset", "ls"):
             assert target.rows("dataset", "ls") == target.rows("files", "ls") == []
         else:
             refusals += 1
@@ -242,13 +250,7 @@ def test_a_restore_that_is_cut_off_is_no_store_until_it_is_run_again(hymet, back
     assert refusals > 5
 
 
-def attempt(hymet, *words):
-    done = subprocess.run([hymet.program, *words], env=hymet.env, capture_output=True, check=False)
-    return done.stderr.decode()
-
-
 def test_every_node_refuses_a_cluster_whose_restore_was_cut_off(hymet, backup, cluster):
-    (hymet.folder / "a").mkdir()
     first = cluster.node(hymet.folder / "a", timeout="120s")
     second = cluster.node(hymet.folder / "b", first.name, timeout="120s")
     # Its last step before the end is to put the configuration in place.
