@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/decimal.hpp"
 #include "core/text.hpp"
 
 namespace hymet {
@@ -21,6 +22,13 @@ std::string_view bare_id(std::string_view text) {
   const auto is_plain = [](char c) { return is_digit(c) || is_letter(c); };
   return std::ranges::any_of(inner, is_digit) && std::ranges::all_of(inner, is_plain) ? inner
                                                                                       : text;
+}
+
+std::optional<std::string> number_in_id(std::string_view id) {
+  std::string ungrouped(id);
+  for (std::size_t end = id.size(); end > 4 && id[end - 4] == ','; end -= 4)
+    ungrouped.erase(end - 4, 1);
+  return plain_spelling(ungrouped);
 }
 
 }  // namespace hymet

@@ -136,6 +136,18 @@ def test_tenths_are_refused_in_a_later_load_but_a_sensors_slip_is_only_reported(
     assert "cannot be" in load(hymet, daily("TEM", 205))["decisions"][0]
 
 
+def test_a_spike_among_whole_numbers_does_not_stop_a_feed(hymet):
+    assert "cannot be" in load(hymet, daily("PRS", 1000, 1001, 1002, 5000))["decisions"][1]
+    load(hymet, daily("PRE_1h", 0, 0, 0, 0))
+    assert "cannot be" in load(hymet, daily("PRE_1h", 0, 0, 0, 700))["decisions"][0]
+
+
+def test_an_id_with_a_thousands_comma_is_not_a_new_station(hymet):
+    load(hymet, "station,time,v\n57679,2024-01-01,1\n")
+    message = refusal(hymet, 'station,time,v\n"57,679",2024-01-02,2\n')
+    assert "the same number as the station '57679'" in message
+
+
 def test_points_of_the_compass_are_not_taken_for_degrees(hymet):
     rows = "".join(f"S{n},2024-01-01,{n % 16 + 1}\n" for n in range(200))
     assert "WIN_D*=code" in refusal(hymet, f"station,time,WIN_D\n{rows}")

@@ -54,7 +54,11 @@ std::optional<Excess> excess_of(const Element& element, const ElementFindings& f
   // beside one that can be, shows nothing of its file either.
   const bool is_lone =
       found.numbers == 1 || (found.numbers == 2 && found.lowest <= range->highest && !is_low);
-  if (found.has_fraction || is_lone) return Excess{value, {}};
+  // Nor does one beside a pressure that can be, or among the zeros of a gauge that has loaded
+  // before.
+  const bool is_spike = (range->lowest > 0 && found.lowest <= range->highest) ||
+                        (element.unit == "mm" && element.since != 0);
+  if (found.has_fraction || is_lone || is_spike) return Excess{value, {}};
   if (fits(10)) return Excess{value, "0.1"};
   return Excess{value, element.unit == "hPa" && fits(100) ? "0.01" : ""};
 }

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "formats/written_id.hpp"
 #include "observations/ingest/assumed_units.hpp"
 #include "observations/ingest/codes.hpp"
 #include "observations/ingest/step.hpp"
@@ -150,12 +151,12 @@ class Decider {
     std::unordered_map<std::string, Known> by_value;
     for (StationNumber number = 0; number < stored; ++number) {
       const std::string& id = job_.base->stations->id(number);
-      if (const auto value = plain_spelling(id); value && !has_exponent(id))
+      if (const auto value = number_in_id(id); value && !has_exponent(id))
         by_value.try_emplace(*value, Known{id, {}});
     }
     const std::vector<std::string> vouched = job_.options.list("new-station");
     for (const auto& [place, id] : added) {
-      const auto value = plain_spelling(id);
+      const auto value = number_in_id(id);
       // `05E10` is an id in its own right; a spreadsheet writes `5.00E+10`.
       if (!value || (has_exponent(id) && id.find_first_of(".+") == std::string::npos)) continue;
       const Known& known = by_value.try_emplace(*value, Known{id, place.input}).first->second;

@@ -166,7 +166,7 @@ std::optional<StationNumber> RowReader::read_station(std::string_view name, std:
   const std::string_view id = bare_id(name);
   if (!is_column_name && !is_missing_word(id) && !has_controls && is_utf8(name)) {
     const StationNumber number = stations_.add(name);
-    if (std::ranges::all_of(id, is_digit) || plain_spelling(id))
+    if (std::ranges::all_of(id, is_digit) || number_in_id(id))
       numeric_ids_.emplace_back(number, Example{layout_.input, line, std::string(id)});
     return number;
   }
