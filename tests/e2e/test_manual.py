@@ -16,6 +16,7 @@ PAGES = [
     "docs/reservoirs.md",
     "docs/binary-formats.md",
     "docs/expiry.md",
+    "docs/damage.md",
     "docs/hydrology.md",
     "docs/output-formats.md",
     "docs/search.md",
