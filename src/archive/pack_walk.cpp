@@ -102,19 +102,22 @@ std::optional<std::uint64_t> PackWalk::framed_length(std::uint64_t offset) {
 PackStretch PackWalk::read_block(std::uint64_t offset) {
   PackStretch stretch{offset, framed_length(offset).value_or(0)};
   if (stretch.length != 0) {
-    ByteReader in(bytes_at(offset, stretch.length));
+    const std::string_view bytes = bytes_at(offset, stretch.length);
+    ByteReader in(bytes);
     const AvroBlock block = read_avro_block(in);
     const std::size_t tries = is_header_sound_ ? 1 : avro_codec_names.size();
     for (std::size_t tried = 0; tried < tries && !stretch.record; ++tried) {
       const auto codec = static_cast<AvroCodec>((static_cast<std::size_t>(codec_) + tried) %
                                                 avro_codec_names.size());
       damage_in([&] {
-        stretch.record = read_record(avro_expand(codec, block.data, longest_block, plain_));
+        stretch.record = read_record(avro_expand(codec, block.data, 4 * block.data.size(), plain_));
         codec_ = codec;
       });
     }
     if (stretch.record && block.marker != marker_) {
       stretch.fault = "a block's marker differs from the header's";
+      // Then it is the length that is wrong, and it would swallow the next block.
+      if (!marker_.empty() && bytes.find(marker_) != std::string_view::npos) stretch.record.reset();
     }
   }
   if (!stretch.record) stretch.fault = "a block fails its checks";
