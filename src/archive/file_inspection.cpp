@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "archive/entry_records.hpp"
+#include "archive/expired_files.hpp"
 #include "archive/file_reader.hpp"
 #include "archive/pack_inspection.hpp"
 #include "core/text.hpp"
@@ -212,6 +213,9 @@ class FileInspector {
 
   /// Packs never change, so their files go to ones that any Avro reader can open.
   void move_files_from(const Paths& flawed) {
+    catalog_.write(Space::files, [&](CatalogEdit& edit) {
+      for (const std::string& path : flawed) close_pack(edit, path);
+    });
     inspection_.progress().begin("Moving files", counted_.count);
     for_each_page([&](std::span<const FileEntry> page) {
       for (const FileEntry& entry : page) {

@@ -95,7 +95,11 @@ std::optional<std::size_t> unzstd(std::string_view stored, std::string& room) {
   thread_local const auto state = own(ZSTD_createDCtx(), ZSTD_freeDCtx);
   const std::size_t size =
       ZSTD_decompressDCtx(state.get(), room.data(), room.size(), stored.data(), stored.size());
-  if (ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall) return std::nullopt;
+  // More room cannot help a lone frame that overflows the size which it declares.
+  const bool may_be_larger =
+      ZSTD_getFrameContentSize(stored.data(), stored.size()) > room.size() ||
+      ZSTD_findFrameCompressedSize(stored.data(), stored.size()) < stored.size();
+  if (ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall && may_be_larger) return std::nullopt;
   if (ZSTD_isError(size) != 0) throw_damaged("a block is not valid zstandard");
   return size;
 }

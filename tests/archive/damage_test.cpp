@@ -91,7 +91,7 @@ class Damage : public ::testing::TestWithParam<std::string_view> {
     File::open(path, O_WRONLY | O_CREAT | O_TRUNC).write(whole.substr(0, length));
   }
 
-  const Contents files{{"a.txt", std::string(300, 'a')}, {"b.txt", ""}, {"c.txt", "third"}};
+  const Contents files{{"a.txt", std::string(300, 'a')}, {"b.txt", "b"}, {"c.txt", "third"}};
   testing::TemporaryStore store{"[[rule]]\nmatch = '*'\ncodec = '" + std::string(GetParam()) +
                                 "'\n"};
   std::vector<FileEntry> entries;
@@ -163,7 +163,7 @@ TEST_P(Damage, LostEntriesAndDerivedRecordsAreNamedAndMadeAgain) {
       EXPECT_EQ(finding.verdict, Verdict::mended);
     EXPECT_THAT(inspect(Mending::nothing), ::testing::IsEmpty()) << prefix;
     EXPECT_EQ(listed(), files);
-    store->catalog->read(Space::files, [](auto& view) { EXPECT_EQ(file_totals(view).bytes, 305); });
+    store->catalog->read(Space::files, [](auto& view) { EXPECT_EQ(file_totals(view).bytes, 306); });
   }
 }
 

@@ -52,11 +52,9 @@ bool inspect_rows(const Table& table, const Dataset& dataset, Inspection& inspec
 /// The keys of the entries that cannot be decoded.
 std::vector<std::string> damaged_entries(const Catalog& catalog) {
   std::vector<std::string> keys;
-  catalog.read(Space::files, [&](const CatalogView& view) {
-    view.scan(by_name, {}, [&](std::string_view key, std::string_view value) {
-      if (damage_in([&] { decode_entry({}, value); })) keys.emplace_back(key);
-      return true;
-    });
+  scan_briefly(catalog, by_name, {}, [&](std::string_view key, std::string_view value) {
+    if (damage_in([&] { decode_entry({}, value); })) keys.emplace_back(key);
+    return true;
   });
   return keys;
 }

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/time_text.hpp"
+#include "observations/expiry.hpp"
 #include "observations/ledger/touches.hpp"
 
 namespace hymet {
@@ -20,20 +21,6 @@ std::string first_few(std::span<const std::string> names, std::size_t count) {
   const std::string list = fmt::to_string(fmt::join(shown, ", "));
   return count > shown.size() ? fmt::format("{} and {} more", list, count - shown.size()) : list;
 }
-
-class RowCounter final : public RunVisitor {
- public:
-  Next visit(Run& run) override {
-    constexpr std::uint64_t runs_a_read = 16384;
-    rows += run.size();
-    return ++runs_ % runs_a_read == 0 ? Next::pause : Next::more;
-  }
-
-  std::uint64_t rows = 0;
-
- private:
-  std::uint64_t runs_ = 0;
-};
 
 }  // namespace
 
@@ -126,20 +113,17 @@ bool inspect_log(const Table& table, const Dataset& dataset, Inspection& inspect
 void inspect_row_count(const Table& table, const Dataset& dataset, bool is_loss_known,
                        const RepairEdit& edit, Inspection& inspection) {
   const std::vector<StationNumber> stations = all_station_numbers(dataset);
-  RowCounter counter;
-  for (ScanPosition position;
-       table.scan(dataset, {dataset.stamp.revision, stations}, position, counter);) {
-  }
-  inspection.checked.rows += counter.rows;
-  if (counter.rows == dataset.rows) return;
+  const std::uint64_t rows = count_rows(table, dataset, {dataset.stamp.revision, stations});
+  inspection.checked.rows += rows;
+  if (rows == dataset.rows) return;
   Finding finding{.what = fmt::format("dataset {} has {} where it should have {}", dataset.name,
-                                      counted(counter.rows, "row"), dataset.rows),
+                                      counted(rows, "row"), dataset.rows),
                   .remedy = "Restore a backup, or run 'hymet check --repair'.",
                   .dataset = dataset.name};
   if (inspection.repairs()) {
     edit([&](LedgerEdit& ledger, Head head) {
       commit_repair(ledger, std::move(head), is_loss_known ? TimeRange::none() : TimeRange(),
-                    static_cast<std::int64_t>(counter.rows - dataset.rows));
+                    static_cast<std::int64_t>(rows - dataset.rows));
       finding.verdict = Verdict::lost;
       if (!is_loss_known) finding.remedy = how_to_reload(ledger, dataset, {});
     });
