@@ -174,6 +174,15 @@ void FileBatch::encode_again(const FileEntry& version, const PieceReader& read) 
                  read);
 }
 
+// A clock that is set back must not slip a file into the past, where it could also expire early.
+// Nor may the file tie with one that a crash has left in a pack, for a repair to find.
+Micros FileBatch::time_received() {
+  const Micros now = context_.clock.now();
+  if (now + micros_per_second > last_commit_) return std::max(now, last_commit_ + 1);
+  if (taken_time_ < last_commit_) taken_time_ = context_.writer.take_time();
+  return taken_time_;
+}
+
 void FileBatch::encode_file(FileFacts file, const FileClaims& claims,
                             const std::optional<FileEntry>& current, const PieceReader& read) {
   if (current && current->hash == file.hash) {
@@ -181,8 +190,7 @@ void FileBatch::encode_file(FileFacts file, const FileClaims& claims,
     return context_.on_stored(*current, FileOutcome::unchanged);
   }
   const std::string_view first = read(0);
-  // A clock that is set back must not slip a file into the past, where it could also expire early.
-  file.received = std::max(context_.clock.now(), last_commit_ + 1);
+  file.received = time_received();
   if (current) file.received = std::max(file.received, current->received + 1);
   file.format = detect_format(file.name, first);
   Placement placement = apply_rules(context_.rules, claims, file);

@@ -77,6 +77,7 @@ class FileBatch {
                       const PieceReader& read);
   /// The names of those stored versions that cannot be read.
   std::set<std::string> damaged_among(std::vector<FileEntry> stored) const;
+  Micros time_received();
   void commit();
   void encode_pieces(std::optional<AvroCodec> codec, std::string_view first,
                      const PieceReader& read);
@@ -85,6 +86,7 @@ class FileBatch {
 
   Context context_;
   Micros last_commit_ = 0;  ///< Of any file, at the latest lookup.
+  Micros taken_time_ = 0;
   std::vector<HeldFile> held_;
   std::string held_bytes_;
   std::vector<PendingFile> files_;

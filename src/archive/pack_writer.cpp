@@ -216,6 +216,12 @@ void PackWriter::require_room(std::uint64_t bytes) const {
   if (!disk_.empty()) hymet::require_room(disk_, bytes);
 }
 
+Micros PackWriter::take_time() {
+  Micros time = 0;
+  catalog_.write(Space::files, [&](CatalogEdit& edit) { time = edit.stamp().time; });
+  return time;
+}
+
 void PackWriter::take_back(std::span<const PackAppend> appends) {
   for (const PackAppend& append : appends) {
     try {

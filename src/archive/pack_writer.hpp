@@ -61,6 +61,9 @@ class PackWriter {
   /// Throws Fault::no_space if that many more bytes are known not to fit.
   void require_room(std::uint64_t bytes) const;
 
+  /// A time after every commit so far. Taking it is a commit too, so it is given only once.
+  Micros take_time();
+
   /// Makes the files durable and sets their outcomes; an unchanged file's entry becomes the stored
   /// one. Calls that wait together share their appends and syncs, and any failure.
   void commit(PendingFiles pending);

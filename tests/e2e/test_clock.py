@@ -6,6 +6,7 @@ import time
 import pytest
 from clocks import adjustable
 from proxied_app import DATA, app, front, is_hit  # noqa: F401
+from tracing import Fault, Tracer
 from waiting import eventually, running
 
 # ruff: noqa: F811 (the fixtures are imported)
@@ -45,6 +46,20 @@ def test_writes_keep_their_order(hymet, set_clock, start_server, way):
         then = ("--as-of", file["received"])
         assert hymet("files", "get", "same", *then).endswith(f",{number}\n")
         assert hymet.rows("files", "ls", "--name", "new*", *then) == files[: number + 1]
+
+
+@pytest.mark.parametrize("contents", ["ab", "ba"])
+@pytest.mark.embedded
+def test_a_repair_brings_back_no_crashed_version_over_a_later_one(hymet, set_clock, contents):
+    hymet("files", "add", hymet.write("first", "first"))
+    set_clock("-1h")
+    words = ["files", "add", hymet.write("file", contents[0]), "--time", "2000-01-01"]
+    assert Tracer(hymet, hymet.store).run(words, Fault("fsync", 2)).returncode == -signal.SIGKILL
+    hymet.write("file", contents[1])
+    hymet(*words)
+    hymet("check", "--repair")
+    assert len(hymet.rows("files", "ls", "--name", "file", "--versions")) == 2
+    assert hymet("files", "get", "file") == contents[1]
 
 
 def test_a_cached_reply_grows_no_younger(set_clock, front):

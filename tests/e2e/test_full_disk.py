@@ -106,6 +106,16 @@ def test_a_write_that_does_not_fit_gives_its_room_back(disk, hymet, words):
     hymet(*words)
 
 
+@pytest.mark.long
+def test_a_load_of_several_commits_gives_its_room_back(disk, hymet):
+    hymet("load", "obs", hymet.write("a.csv", sheet(5)))
+    disk.fill(leaving=22 * MIB)
+    assert "No space" in hymet.error("load", "obs", hymet.write("large.csv", sheet(1_200_000, "t")))
+    assert disk.free > 18 * MIB
+    hymet("load", "obs", hymet.write("b.csv", sheet(6)))
+    hymet("check")
+
+
 def test_an_append_is_taken_back_if_its_entries_do_not_fit(disk, hymet):
     hymet("files", "add", hymet.write("first", "first"))
     for number in range(6000):

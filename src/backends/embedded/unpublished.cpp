@@ -1,7 +1,10 @@
 #include "backends/embedded/unpublished.hpp"
 
+#include <exception>
 #include <set>
 #include <utility>
+
+#include "backends/embedded/free_pages.hpp"
 
 namespace hymet {
 namespace {
@@ -34,7 +37,10 @@ UnpublishedTiles::UnpublishedTiles(Database& database, const TileLock& lock)
 
 UnpublishedTiles::~UnpublishedTiles() {
   try {
+    // A load that has failed may have filled the disk, and free pages would keep it so.
+    const bool has_failed = slots_with_tiles(database_.read()).contains(slot_);
     free_abandoned();
+    if (has_failed && std::uncaught_exceptions() > 0) release_free_pages(database_);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next large load does it
   }
 }
