@@ -97,6 +97,7 @@ class Ledger:
         self.days_ahead = 0
         self.acknowledged = {}
         self.doubtful = []
+        self.strays = []  # files that were absent, but which a repair may find whole in a pack
         self.revisions = {}
         self.backed_up = [None]  # what the backup may hold
         self.is_backup_verified = True
@@ -116,6 +117,7 @@ class Ledger:
             return
         for part in write.parts:
             apply(self.acknowledged, part)
+            self.strays = [stray for stray in self.strays if stray.keys() != part.keys()]
 
     def do(self, write):
         """Runs a write that must succeed."""
@@ -129,9 +131,10 @@ class Ledger:
         if not self.is_backup_verified:
             self.verify_backup()
         found, revision = contents(self.hymet)
-        for part in self.doubtful:
+        for part in self.strays + self.doubtful:
             if all(found.get(key) == value for key, value in part.items()):
                 apply(self.acknowledged, part)
+        self.strays += [p for p in self.doubtful for key in p if key[0] == "file" and p[key]]
         self.doubtful = []
         wrong = found.items() ^ self.acknowledged.items()
         assert not wrong, [(k, found.get(k), self.acknowledged.get(k)) for k, _ in wrong][:5]
@@ -140,7 +143,7 @@ class Ledger:
             assert rows(self.hymet, "obs", "--as-of", past) == self.revisions[past]
         if present := {key: value for key, value in found.items() if key[0] == "obs"}:
             self.revisions[revision] = present
-        # CHECK
+        self.hymet("check")
 
     def verify_backup(self):
         restored = Hymet(self.hymet.folder / "restored")
@@ -225,10 +228,11 @@ class Ledger:
         return Write(["backup", self.backups], [])
 
     def repair(self):
-        """After a crash that left a torn tail."""
+        """Of a torn tail too, if the packs are on this disk."""
         self.do(self.append())
-        with max(self.hymet.store.glob("packs/files/*.avro")).open("ab") as pack:
-            pack.write(b"\x02\x80\x10torn")
+        for path in sorted(self.hymet.store.glob("packs/files/*.avro"))[-1:]:
+            with path.open("ab") as pack:
+                pack.write(b"\x02\x80\x10torn")
         return Write(["check", "--repair"], [])
 
     def reindex(self):

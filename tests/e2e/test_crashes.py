@@ -20,7 +20,7 @@ CYCLES = int(os.environ.get("HYMET_CYCLES", "1000"))
 SEED = int(os.environ.get("HYMET_SEED", "0"))
 CYCLES_A_STORE = 25
 KINDS = ["small_write", "fold", "bulk_load", "withdrawal", "station_list", "append", "new_pack"]
-KINDS += ["arrival", "backup", "server", "server"]
+KINDS += ["arrival", "backup", "expiry", "repair", "server", "server"]
 
 
 class Crashes:
@@ -31,7 +31,6 @@ class Crashes:
         move_store(hymet, disk.path / "store")
         self.ledger = Ledger(hymet, seed, disk.path / "backup")
         self.chance = self.ledger.chance
-        self.tracer = Tracer(hymet, disk.path)
         self.secret = None
         self.tally = Counter()
         self.ledger.configure()
@@ -48,7 +47,6 @@ class Crashes:
             self.disk.write_back_some(self.chance)
         if ending != "kill":
             self.disk.lose_power()
-            self.tracer.unsynced_names.clear()
         self.tally.update([ending, kind])
         self.ledger.verify()
 
@@ -57,7 +55,7 @@ class Crashes:
         write = getattr(self.ledger, kind)()
         points = self.points.get(kind)
         fault = self.chance.choice(points) if points and self.chance.random() < 0.7 else None
-        done = self.tracer.run(write.words, fault, write.env)
+        done = Tracer(self.hymet, self.disk.path).run(write.words, fault, write.env)
         assert done.returncode in (0, -signal.SIGKILL), done.stderr
         if done.returncode == 0:
             self.points[kind] = done.points
@@ -80,7 +78,9 @@ class Crashes:
             queues.append(chance.sample(queue, len(queue)))
         traced = copy.copy(self.hymet)
         call = chance.choice(["pwrite64", "pwrite64", "fdatasync", "writev", "pwritev"])
-        traced.program = self.tracer.program(Fault(call, chance.randint(1, 8)))
+        traced.program = Tracer(self.hymet, self.disk.path).program(
+            Fault(call, chance.randint(1, 8))
+        )
         server = Server(traced, "serve")
         server.secret = self.secret
         try:
@@ -130,4 +130,5 @@ def test_what_was_acknowledged_outlives_every_crash(hymet, cycles):
         print("seed", seed := SEED * 1_000_000 + start)
         tally += live(hymet, seed, min(CYCLES_A_STORE, cycles - start), points)
     print(dict(sorted(tally.items())))
-    assert tally["acknowledged"] and tally["cut short"]
+    assert tally["acknowledged"]
+    assert tally["cut short"]

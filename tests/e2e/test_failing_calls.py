@@ -17,7 +17,7 @@ pytestmark = pytest.mark.embedded
 NO_CACHE = {"Cache-Control": "no-cache"}
 SAMPLES = [1, pytest.param(None, marks=pytest.mark.long, id="all")]
 KINDS = ["small_write", "fold", "bulk_load", "withdrawal", "station_list", "append", "new_pack"]
-KINDS += ["arrival", "backup"]
+KINDS += ["arrival", "backup", "expiry", "repair"]
 
 
 def copy_tree(source, target):
@@ -39,6 +39,7 @@ def meet(tracer, write, fault=None):
         assert fault, done.stderr
         assert done.returncode == (-signal.SIGKILL if fault.kind == "KILL" else 1), done.stderr
         assert MESSAGES.get(fault.kind, "") in done.stderr
+        tracer.run(["dataset", "ls"])  # The audit must see whoever finishes making the store.
     return done
 
 
@@ -51,12 +52,12 @@ def in_turn(trial, most):
     for fault in faults:
         print(fault)
         trial(fault)
-    return len(faults)
+    print(len(faults), "faults")
 
 
 @pytest.mark.parametrize("most", SAMPLES)
 @pytest.mark.parametrize("kind", [*KINDS, "first small_write", "first append"])
-def test_a_command_meets_each_fault(hymet, kind, most, record_property):
+def test_a_command_meets_each_fault(hymet, kind, most):
     disk, start = hymet.folder / "disk", hymet.folder / "start"
     disk.mkdir()
     move_store(hymet, disk / "store")
@@ -78,11 +79,11 @@ def test_a_command_meets_each_fault(hymet, kind, most, record_property):
         ledger.verify()
         return done
 
-    record_property("faults", in_turn(trial, most))
+    in_turn(trial, most)
 
 
 @pytest.mark.parametrize("most", SAMPLES)
-def test_a_restore_meets_each_fault(hymet, most, record_property):
+def test_a_restore_meets_each_fault(hymet, most):
     """The new store is whole, or empty, or refuses to be used until the restore is run again."""
     ledger = Ledger(hymet, 1)
     stock(ledger)
@@ -100,12 +101,12 @@ def test_a_restore_meets_each_fault(hymet, most, record_property):
         ledger.verify()
         return done
 
-    record_property("faults", in_turn(trial, most))
+    in_turn(trial, most)
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("words", [["load", "large", "large.csv"], ["files", "add", "large.csv"]])
-def test_a_write_of_several_commits_meets_faults(hymet, words, record_property):
+def test_a_write_of_several_commits_meets_faults(hymet, words):
     """Its first tiles, or pieces, are stored long before it is whole."""
     body = sheet(800_000)
     hymet.write("large.csv", body)
@@ -128,7 +129,7 @@ def test_a_write_of_several_commits_meets_faults(hymet, words, record_property):
         assert is_right and is_whole_or_absent
         return done
 
-    record_property("faults", in_turn(trial, 12))
+    in_turn(trial, 12)
 
 
 SERVER_FAULTS = [
@@ -153,7 +154,7 @@ def send(server, connection, write):
     ],
     ids=["root page", "all"],
 )
-def test_a_server_outlives_each_failure(hymet, faults, record_property):
+def test_a_server_outlives_each_failure(hymet, faults):
     """One connection has one thread, so just one of its calls fails."""
     ledger = Ledger(hymet, 1)
     stock(ledger)
@@ -185,4 +186,4 @@ def test_a_server_outlives_each_failure(hymet, faults, record_property):
         met += "INJECTED" in tracer.log.read_text()
         ledger.verify()
     assert met > len(faults) / 2
-    record_property("faults", met)
+    print(met, "faults")

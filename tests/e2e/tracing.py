@@ -70,6 +70,7 @@ class Tracer:
                 continue
             if call != "openat" and Fault(call, counts[thread, call]) not in done.points:
                 done.points.append(Fault(call, counts[thread, call]))
+            audit.has_failed |= "(INJECTED)" in line
             if is_done and not DISPENSABLE.search(paths[-1]):
                 audit.follow(call, paths, line)
         if done.returncode == 0:
@@ -101,13 +102,16 @@ class Audit:
         self.written = set()
         self.unsynced = set()
         self.root_page = None
+        self.has_failed = False
 
     def follow(self, call, paths, line):
         path = paths[-1]
         if call == "openat" and "O_DSYNC" in line:
             self.root_page = f"pwrite64({line.rpartition(' = ')[2]}"
         elif self.root_page and self.root_page in line:
-            self.require_durable("a commit")
+            assert path not in self.unsynced, "pages are not synced before their root"
+            if not self.has_failed:  # after which it may give up, and commit just its tidying
+                self.require_durable("a commit")
         elif call in WRITES:
             self.written.add(path)
             self.unsynced.add(path)
@@ -130,7 +134,9 @@ class Audit:
             paths.discard(path)
 
     def require_durable(self, moment):
-        assert not self.unsynced, f"{self.unsynced} are not synced before {moment}"
+        # Pages that no root follows are of a commit that was given up.
+        files = {path for path in self.unsynced if not path.endswith("/data.mdb")}
+        assert not files, f"{files} are not synced before {moment}"
         needed = {str(way) for path in self.written for way in [path, *Path(path).parents]}
         names = needed & self.unsynced_names
         assert not names, f"the names of {names} are not synced before {moment}"
