@@ -155,7 +155,8 @@ def test_many_files_share_their_appends_and_reads(cluster, tmp_path, stub):
     stub.operations.clear()
     assert hymet.report("files", "add", "in")["unchanged"] == len(files)
     assert get(hymet, "in/0_20240101.bin") == noise(1000)
-    assert stub.operations == {"OPEN": 1}
+    assert set(stub.operations) == {"OPEN"}  # The stored copies are verified, many to a read.
+    assert stub.operations.total() < len(files) / 3
 
 
 def test_a_copied_node_has_packs_of_its_own(cluster, tmp_path):
