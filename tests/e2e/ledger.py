@@ -192,6 +192,7 @@ class Ledger:
         """New files or new versions, of which some go to a pack that exists."""
         self.count += 1
         folder = self.hymet.folder / f"inputs/{self.count}/{root}"
+        shutil.rmtree(folder, ignore_errors=True)
         parts = []
         for number in self.chance.sample(range(6), count):
             content = self.chance.randbytes(self.chance.choice([9, 5000, 70_000]))
