@@ -214,7 +214,7 @@ class Ledger:
         return Write(["watch", "arriving", "--once"], parts, input=path)
 
     def expiry(self):
-        """Of new files and rows too, by a clock that is far enough ahead."""
+        """Of new files and rows too, by a clock that is far ahead. Each file or day goes whole."""
         self.do(self.new_pack())
         loading = self.rows_of("brief", 600, range(20))
         self.do(loading)
@@ -222,7 +222,7 @@ class Ledger:
         self.days_ahead += 40
         old = [key for key in self.acknowledged if "brief" in (key[0], key[1].split("/")[0])]
         parts = [{key: None} for key in old if key[0] == "file"]
-        parts.append({key: None for key in old if key[0] != "file"})
+        parts += [{key: None for key in old if key[2:] == (day,)} for day in DAYS]
         return Write(["expire", "--yes"], parts, env=shifted(f"+{self.days_ahead}d"))
 
     def backup(self):

@@ -50,7 +50,7 @@ class Stub(ThreadingHTTPServer):
                 self.end_headers()
                 self.wfile.write(body)
 
-            do_GET = do_PUT = do_POST = reply  # noqa: N815 (http.server's names)
+            do_GET = do_PUT = do_POST = do_DELETE = reply  # noqa: N815 (http.server's names)
 
         super().__init__((HOST, 0), Handler)
         self.url = f"http://{HOST}:{self.server_port}"
