@@ -87,3 +87,16 @@ def test_json_on_one_line_keeps_its_order(hymet, rule, expected):
     records = [{"station": "A", "time": "2024-01-01", "v": n + 0.5} for n in range(140_000)]
     load(hymet, json.dumps(records), "--on-conflict", rule)
     assert cells(hymet) == [expected]
+
+
+def test_stations_that_report_a_little_late_are_not_given_a_step_of_seconds(hymet):
+    draw = random.Random(3)
+    lines = [
+        f"S{station},{START + timedelta(hours=hour, seconds=draw.randrange(60)):%FT%TZ},1"
+        for hour in range(8)
+        for station in range(200)
+    ]
+    path = hymet.write("late.csv", "\n".join(["station,time,v", *lines, ""]))
+    done = hymet.run("load", "d", path)
+    assert "Loaded 1600 rows" in done.stdout + done.stderr
+    assert "The step is" not in done.stdout + done.stderr

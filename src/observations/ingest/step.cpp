@@ -56,8 +56,14 @@ Micros infer_step(Rows rows) {
   Micros step = usual_gap(rows, 0.6);
   if (step == 0) {
     // A sample of shuffled rows has few neighbours of one station, but all fall on one grid.
-    for (auto& row : rows) row.first = 0;
-    step = usual_gap(rows, 0.9);
+    Rows pooled = rows;
+    for (auto& row : pooled) row.first = 0;
+    step = usual_gap(pooled, 0.9);
+    // Many stations that report a little late fill a fine grid too, which none of them keeps to.
+    const auto is_step = [step](const auto& a, const auto& b) {
+      return a.first == b.first && b.second.micros() - a.second.micros() == step;
+    };
+    if (std::ranges::adjacent_find(rows, is_step) == rows.end()) step = 0;
   }
   // Dekads and months vary in length, so they are no step.
   return step <= micros_per_day || step == 7 * micros_per_day ? step : 0;
