@@ -193,6 +193,32 @@ def test_many_stations_come_whole_and_in_order(wide):
     assert_same(wide.query("--agg", "sum(rain),max(TEM)"), theirs.reset_index())
 
 
+@pytest.mark.parametrize("least", [None, 10])
+@pytest.mark.parametrize("step", [0, 450, 899])
+def test_many_stations_at_one_time(wide, step, least):
+    time = pd.Timestamp("2024-02-25T00:00Z") + step * pd.Timedelta("10min")
+    rows = wide.rows[wide.rows.time == time]
+    ours = wide.query("--at", time.isoformat(), *(["--where", f"TEM>={least}"] if least else []))
+    assert_same(ours, rows[rows.TEM.ge(least)] if least else rows)
+
+
+@pytest.mark.parametrize("by", [["station"], []])
+@pytest.mark.parametrize("revision", [1, 2])
+def test_totals_over_whole_and_cut_tiles(wide, by, revision):
+    start, end = pd.Timestamp("2024-02-25T12:00Z"), pd.Timestamp("2024-03-01T12:00Z")
+    rows = wide.rows
+    if revision == 1:
+        rows = rows.drop(rows.sample(300, random_state=1).index)
+    options = ["--from", start.isoformat(), "--to", end.isoformat(), "--as-of", revision]
+    ours = wide.query(*options, "--agg", "sum(rain),min(TEM),mean(TEM)", "--by", *(by or ["all"]))
+    inside = rows[rows.time.between(start, end)].assign(every=0)
+    inside["rain"] = inside.rain.where(inside.time > start)
+    theirs = inside.groupby(by or "every").agg(
+        sum_rain=("rain", "sum"), min_TEM=("TEM", "min"), mean_TEM=("TEM", "mean")
+    )
+    assert_same(ours, theirs.reset_index(drop=not by))
+
+
 @pytest.mark.parametrize("limit", [None, 7, 5000])
 @pytest.mark.parametrize("order", [{"TEM": False}, {"rain": True}, {"TEM": True, "time": False}])
 def test_order(wide, order, limit):

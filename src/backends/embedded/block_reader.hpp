@@ -107,9 +107,12 @@ class BlockReader {
 
 template <class Wants, class Take, class Visit>
 bool BlockReader::walk(StationNumber station, Wants wants, Take take, Visit visit) {
-  const bool has_tail = !tail_.empty() && !rows_of(tail_, station, {}).empty();
+  const RowRange own = tail_.empty() ? RowRange() : rows_of(tail_, station, {});
+  const bool has_tail = !own.empty();
   const auto tail_in = [&](TimeRange times) {
-    return has_tail ? rows_of(tail_, station, times) : RowRange();
+    const bool may_have =
+        has_tail && times.overlaps({tail_.times[own.first], tail_.times[own.end - 1]});
+    return may_have ? rows_of(tail_, station, times) : RowRange();
   };
   const auto visit_tail = [&](TimeRange times) {
     const RowRange rows = tail_in(times);

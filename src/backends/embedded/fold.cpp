@@ -18,14 +18,19 @@ bool is_late(Time time, const Territory& territory) {
   return time.key() < last.key() - (last.key() - first.key()) / 16;
 }
 
-std::optional<std::pair<Block, Territory>> find_late_rows(const Transaction& transaction,
-                                                          const Dataset& dataset) {
+std::optional<std::pair<Block, Territory>> find_rows_to_fold(const Transaction& transaction,
+                                                             const Dataset& dataset) {
+  // Every read of a block decodes its tail, so a lull between batches is used to shorten it.
+  constexpr Micros lull = 5 * micros_per_second;
+  const bool is_quiet = Clock::system().now() - dataset.stamp.time >= lull;
   for (BlockNumber number = 0; number * block_stations < dataset.stations->size(); ++number) {
     const Block block{dataset.id, number};
     const std::optional<Time> oldest = oldest_in_tail(transaction, block);
     if (!oldest) continue;
     const Territory territory = territory_at(transaction, block, *oldest);
-    if (is_late(*oldest, territory)) return std::pair(block, territory);
+    if (is_late(*oldest, territory) ||
+        (is_quiet && tail_size(transaction, block) >= block_stations))
+      return std::pair(block, territory);
   }
   return std::nullopt;
 }
@@ -61,12 +66,12 @@ std::uint64_t fold(Transaction& transaction, Block block, const Territory& terri
 }
 
 bool fold_late_rows(Database& database, const Heads& heads, const Dataset& dataset) {
-  if (!find_late_rows(database.read(), dataset)) return false;
+  if (!find_rows_to_fold(database.read(), dataset)) return false;
   const auto lock = TileLock::try_take(database.folder(), TileLock::slot_of(dataset.name));
   if (!lock) return false;
   database.write([&](Transaction& transaction) {
     const std::optional<Head> head = heads.find(transaction, dataset.name);
-    const auto late = head ? find_late_rows(transaction, head->dataset) : std::nullopt;
+    const auto late = head ? find_rows_to_fold(transaction, head->dataset) : std::nullopt;
     if (!late) return;
     fold(transaction, late->first, late->second, all_columns(*head->dataset.definition),
          head->dataset.stamp.revision);

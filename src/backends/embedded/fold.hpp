@@ -17,7 +17,8 @@ Territory fullest_territory(const Transaction& transaction, Block block);
 std::uint64_t fold(Transaction& transaction, Block block, const Territory& territory,
                    std::span<const ColumnId> columns, Revision revision);
 
-/// Folds one territory that has corrections or late rows, and returns whether it did.
+/// Folds one territory that has corrections or late rows or, once writes have paused, a long
+/// tail. Returns whether it did.
 bool fold_late_rows(Database& database, const Heads& heads, const Dataset& dataset);
 
 }  // namespace hymet

@@ -49,8 +49,9 @@ void put_row(std::string& out, const Batch& rows, std::size_t row) {
   put_varint(out, 0);
 }
 
-/// Adds a row to `out`, whose columns are the only ones wanted.
-void read_row(ByteReader& in, const RecordKey& key, Batch& out) {
+/// Adds a row to `out`, whose columns are the only ones wanted. The rest of a record's last row
+/// is left unread.
+void read_row(ByteReader& in, const RecordKey& key, bool is_last, Batch& out) {
   const auto read_origin = [&] { return Origin::from_word(in.signed_varint()).at(key.revision); };
   const std::size_t row = out.size();
   out.stations.push_back(key.station);
@@ -67,14 +68,15 @@ void read_row(ByteReader& in, const RecordKey& key, Batch& out) {
     const std::string_view text = cell.is_pooled() ? in.sized() : std::string_view();
     const std::uint64_t id = head / 2 - 1;
     while (column != out.columns.end() && column->id < id) ++column;
+    if (column == out.columns.end() && is_last) return;
     if (column == out.columns.end() || column->id != id) continue;
-    out.set(*column, row, cell.is_pooled() ? out.texts.add(cell.tag(), text) : cell, origin);
+    column->cells[row] = cell.is_pooled() ? out.texts.add(cell.tag(), text) : cell;
+    if (head % 2 != 0) out.set(*column, row, column->cells[row], origin);
   }
 }
 
 std::uint64_t change_size(Transaction& transaction, Block block, std::int64_t change) {
-  const auto stored = transaction.get_sealed(Shelf::tail_sizes, block.key());
-  const std::uint64_t size = (stored ? ByteReader(*stored).varint() : 0) + change;
+  const std::uint64_t size = tail_size(transaction, block) + change;
   if (change == 0) return size;
   std::string value;
   put_varint(value, size);
@@ -83,6 +85,11 @@ std::uint64_t change_size(Transaction& transaction, Block block, std::int64_t ch
 }
 
 }  // namespace
+
+std::uint64_t tail_size(const Transaction& transaction, Block block) {
+  const auto stored = transaction.get_sealed(Shelf::tail_sizes, block.key());
+  return stored ? ByteReader(*stored).varint() : 0;
+}
 
 std::uint64_t append_to_tail(Transaction& transaction, Block block, const Batch& versions,
                              Revision revision) {
@@ -106,10 +113,11 @@ Batch read_tail(const Transaction& transaction, Block block, const TailSelection
   const auto read_record = [&](const RecordKey& key, const Cursor& cursor) {
     if (!key.is_in(selection)) return;
     if (rows.empty()) {
-      for (const ColumnId id : columns) rows.column(id);
+      rows.reserve(block_stations);
+      for (const ColumnId id : columns) rows.column(id).cells.reserve(block_stations);
     }
     ByteReader in(cursor.sealed_value());
-    for (std::uint64_t left = in.varint(); left > 0; --left) read_row(in, key, rows);
+    for (std::uint64_t left = in.varint(); left > 0; --left) read_row(in, key, left == 1, rows);
   };
   for_each_record(transaction, block, selection.times, read_record);
   sort_by_key(rows);

@@ -11,6 +11,9 @@
 
 namespace hymet {
 
+/// How many rows a block's tail holds.
+std::uint64_t tail_size(const Transaction& transaction, Block block);
+
 /// Records versions of one block, given in key order, under `revision`. Returns how many rows the
 /// block's tail then holds.
 std::uint64_t append_to_tail(Transaction& transaction, Block block, const Batch& versions,

@@ -28,7 +28,7 @@ void CrossSection::read_times(std::size_t /*first*/, std::span<Time> out) {
                                          std::span<Cell> out) {
   const Place* place = &places_[first];
   for (Cell& cell : out) {
-    const auto [rows, run, run_size, row] = *place++;
+    const auto& [rows, run, run_size, row] = *place++;
     cell = CellsReader(rows->cell_bytes(column, run), run_size).at(row, texts_);
   }
 }
