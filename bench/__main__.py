@@ -15,6 +15,7 @@ from bench.report import HEADER, Result
 from bench.settings import Settings
 from bench.workloads import (
     arrivals,
+    awkward,
     binary_readers,
     cache,
     cluster,
@@ -48,7 +49,9 @@ GROUPS = {
     "Schedules": schedules,
     "Cluster": cluster,
 }
-WORKLOADS = [name for group in (observations, *GROUPS.values()) for name in group.WORKLOADS]
+WORKLOADS = [
+    name for group in (observations, awkward, *GROUPS.values()) for name in group.WORKLOADS
+]
 
 Section = tuple[str, Sequence[str], Callable[[Settings], Iterator[Result]]]
 
@@ -83,6 +86,8 @@ def sections(arguments: argparse.Namespace) -> Iterator[Section]:
         grid = Grid.of(shape, arguments.rows)
         title = f"{grid}, input order: {arguments.order}"
         yield title, observations.WORKLOADS, partial(observations.run, grid=grid)
+    grid = Grid.of("wide", arguments.rows // 4)
+    yield f"Awkward stores, {grid}", awkward.WORKLOADS, partial(awkward.run, grid=grid)
     for title, group in GROUPS.items():
         yield title, group.WORKLOADS, group.run
 

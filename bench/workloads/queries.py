@@ -51,6 +51,18 @@ def snapshot(grid: Grid) -> Query:
     )
 
 
+def last_hour(grid: Grid) -> Query:
+    """A snapshot that suits any times, of the rows that were written last."""
+    first = moment(grid.hours - 1)
+    last = first + HOUR - timedelta(seconds=1)
+    return Query(
+        "every station in the last hour, 5 elements",
+        3,
+        {"from": rfc3339(first), "to": rfc3339(last), "elements": ASKED},
+        [f"{SELECT_ROWS} WHERE time BETWEEN '{first}' AND '{last}' ORDER BY station"],
+    )
+
+
 def threshold(millimetres: str) -> Query:
     return Query(
         f"every row with {millimetres} mm of rain or more",

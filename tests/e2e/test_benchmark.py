@@ -9,7 +9,7 @@ import pytest
 
 from bench.answers import WrongAnswerError, check_same
 from bench.plot import plot
-from bench.workloads import files, observations
+from bench.workloads import awkward, files, observations
 
 OURS = b"station,time,TEM\nA1,2024-07-01T08:00:00+08:00,1.5\nA2,2024-07-01T00:00:00Z,\n"
 THEIRS = b'"station","time","TEM"\n"A1",2024-07-01 00:00:00,1.50\n"A2",2024-07-01 00:00:00,\n'
@@ -46,6 +46,13 @@ def test_answers_agree(hymet):
     report = run_benchmark(hymet, *tiny.split(), "--shapes", "wide", "--workloads", *workloads)
     assert "| each station's latest row (161 rows) |" in report
     assert "| one code's hour among 400 files (6 found) |" in report
+
+
+@pytest.mark.long
+def test_awkward_stores_give_the_same_answers(hymet):
+    tiny = "--rows 80000 --rounds 1 --seconds 0 --peers duckdb --workloads"
+    report = run_benchmark(hymet, *tiny.split(), *awkward.WORKLOADS)
+    assert report.count("sum and maximum for each station (161 rows)") == len(awkward.WORKLOADS)
 
 
 def test_cached_answers_agree_with_postgresql(hymet):
