@@ -62,6 +62,7 @@ lint: test-programs
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	npm --prefix web run --silent lint
+	$(BIN)/python scripts/type_names.py
 	$(BIN)/python scripts/tidy.py build
 
 format:

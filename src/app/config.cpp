@@ -8,6 +8,7 @@
 #include "app/parts.hpp"
 #include "core/text.hpp"
 #include "service/freshness.hpp"
+#include "service/keep.hpp"
 #include "service/standing_load.hpp"
 
 namespace hymet {
@@ -89,7 +90,12 @@ Rule read_rule(const ConfigSection& section) {
                      suggest(*codec, Keys(avro_codec_names.begin(), avro_codec_names.end())));
     }
   }
-  rule.keep = section.duration("keep").value_or(0);
+  if (const auto keep = section.text("keep")) {
+    const auto length = parse_keep(*keep);
+    if (!length)
+      section.refuse("keep", "keep is not a clear length of time", std::string(keep_remedy));
+    rule.keep = *length;
+  }
   if (const auto load = section.section("load")) read_load(*load, rule);
   read_afterwards(section, rule);
   return rule;

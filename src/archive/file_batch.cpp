@@ -251,7 +251,7 @@ void FileBatch::encode_pieces(std::optional<AvroCodec> codec, std::string_view f
   }
 }
 
-void FileBatch::encode(std::optional<AvroCodec> codec, const Piece& piece) {
+void FileBatch::encode(std::optional<AvroCodec> codec, const FilePiece& piece) {
   PendingFile& file = files_.back();
   record_.clear();
   put_record(record_, file.entry, piece);

@@ -81,7 +81,7 @@ class FileBatch {
   void commit();
   void encode_pieces(std::optional<AvroCodec> codec, std::string_view first,
                      const PieceReader& read);
-  void encode(std::optional<AvroCodec> codec, const Piece& piece);
+  void encode(std::optional<AvroCodec> codec, const FilePiece& piece);
   bool is_full() const;
 
   Context context_;

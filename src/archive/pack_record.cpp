@@ -60,7 +60,7 @@ void read_facts(ByteReader& in, FileFacts& file) {
   file.hash = read_hash(in);
 }
 
-void put_record(std::string& out, const FileFacts& file, const Piece& piece) {
+void put_record(std::string& out, const FileFacts& file, const FilePiece& piece) {
   const std::size_t start = out.size();
   put_avro_bytes(out, file.name);
   put_facts(out, file);

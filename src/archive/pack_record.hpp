@@ -18,7 +18,7 @@ inline constexpr std::uint64_t pack_format = 1;
 /// The size of every piece of a file but its last. An empty file has one empty piece.
 inline constexpr std::uint64_t piece_bytes = 1U << 20;
 
-struct Piece {
+struct FilePiece {
   std::uint64_t offset = 0;  ///< In the file.
   FileHash hash;
   std::string_view bytes;
@@ -26,12 +26,12 @@ struct Piece {
 
 struct PackRecord {
   FileFacts file;
-  Piece piece;
+  FilePiece piece;
 };
 
 std::string pack_header(AvroCodec codec, std::string_view marker);
 
-void put_record(std::string& out, const FileFacts& file, const Piece& piece);
+void put_record(std::string& out, const FileFacts& file, const FilePiece& piece);
 /// Throws Fault::damaged unless the whole record passes its checks. The piece is a view of it.
 PackRecord read_record(std::string_view record);
 

@@ -52,11 +52,11 @@ HYMET_VECTORISED void pack(std::span<const std::int64_t> values, std::uint64_t b
   }
 }
 
-HYMET_VECTORISED Extent find_extent(std::span<const std::int64_t> values) {
+HYMET_VECTORISED WordExtent find_extent(std::span<const std::int64_t> values) {
   // The two halves are taken side by side, since each step waits for the one before it.
   const std::size_t half = values.size() / 2;
-  Extent front{values.back(), values.back()};
-  Extent back = front;
+  WordExtent front{values.back(), values.back()};
+  WordExtent back = front;
   for (std::size_t i = 0; i < half; ++i) {
     front = {std::min(front.min, values[i]), std::max(front.max, values[i])};
     back = {std::min(back.min, values[half + i]), std::max(back.max, values[half + i])};
@@ -66,17 +66,17 @@ HYMET_VECTORISED Extent find_extent(std::span<const std::int64_t> values) {
 
 }  // namespace
 
-Extent Extent::of(std::span<const std::int64_t> values) {
-  return values.empty() ? Extent() : find_extent(values);
+WordExtent WordExtent::of(std::span<const std::int64_t> values) {
+  return values.empty() ? WordExtent() : find_extent(values);
 }
 
-unsigned Extent::width() const {
+unsigned WordExtent::width() const {
   const auto bits = static_cast<unsigned>(
       std::bit_width(static_cast<std::uint64_t>(max) - static_cast<std::uint64_t>(min)));
   return bits > widest_unaligned ? 64 : bits;
 }
 
-void put_packed(std::string& out, std::span<const std::int64_t> values, Extent extent) {
+void put_packed(std::string& out, std::span<const std::int64_t> values, WordExtent extent) {
   const unsigned width = extent.width();
   put_signed(out, extent.min);
   out += static_cast<char>(width);

@@ -9,19 +9,19 @@
 namespace hymet {
 
 /// The least and greatest of some integers.
-struct Extent {
+struct WordExtent {
   std::int64_t min = 0;
   std::int64_t max = 0;
 
-  static Extent of(std::span<const std::int64_t> values);
+  static WordExtent of(std::span<const std::int64_t> values);
   /// How many bits each takes when packed: 0 to 56, or 64.
   unsigned width() const;
 };
 
 /// Appends the least value, a width, and each value's excess over the least in that many bits.
-void put_packed(std::string& out, std::span<const std::int64_t> values, Extent extent);
+void put_packed(std::string& out, std::span<const std::int64_t> values, WordExtent extent);
 inline void put_packed(std::string& out, std::span<const std::int64_t> values) {
-  put_packed(out, values, Extent::of(values));
+  put_packed(out, values, WordExtent::of(values));
 }
 
 /// Reads in place, and in any order, what put_packed() wrote.

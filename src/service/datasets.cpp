@@ -12,6 +12,7 @@
 #include "observations/definition_options.hpp"
 #include "observations/expiry.hpp"
 #include "observations/ingest/ingest.hpp"
+#include "service/keep.hpp"
 #include "service/upkeep_turn.hpp"
 
 namespace hymet {
@@ -25,13 +26,10 @@ constexpr OptionSpec keep_option{"keep", "DURATION",
 constexpr OptionSpec reopen_option{"reopen", "",
                                    "Take the expired days that have been loaded again as whole"};
 
-Micros parse_keep(std::string_view text) {
-  if (lower_case(text) == "forever") return 0;
-  const auto keep = parse_duration(text);
-  // `6m` is six minutes, where someone may well mean months.
-  if (keep.value_or(0) != 0 && !text.ends_with('m')) return *keep;
+Micros read_keep(std::string_view text) {
+  if (const auto keep = parse_keep(text)) return *keep;
   throw Error(Fault::usage, fmt::format("--keep {} is not a clear length of time", in_quotes(text)),
-              "Write it in days, as in 30d or 3650d, or give forever.");
+              std::string(keep_remedy));
 }
 
 std::string keep_text(const Definition& definition) {
@@ -203,7 +201,7 @@ Report set_dataset(Store& store, std::string_view dataset, const Options& option
   load.sources.push_back({std::string(trimmed(command_words(options.entries())))});
   forget_load_options(options, load.definition);
   apply_definition_options(options, load.definition);
-  if (const auto keep = options.text(keep_option.name)) load.definition.keep = parse_keep(*keep);
+  if (const auto keep = options.text(keep_option.name)) load.definition.keep = read_keep(*keep);
   if (turn) load.definition.expired = still_expired(*store.table, before);
   const bool kept_zone = keep_input_zone(before, load.definition);
   const bool changes = load.definition != *before.definition;

@@ -19,6 +19,8 @@ import pytest
         ("[[rule]]\nmatch = '*'\nfolder = '/a/../../b'", 3, ["'..'"]),
         ("[[rule]]\nmatch = '*'\npack = '../x'", 3, ["'..'"]),
         ("[[rule]]\nmatch = '*'\npack = 'x_%c'", 3, ["after %"]),
+        ("[[rule]]\nmatch = '*'\nkeep = '6m'", 3, ["not a clear length", "in days"]),
+        ("[[rule]]\nmatch = '*'\nkeep = '0d'", 3, ["not a clear length", "forever"]),
         ("[[rule]]\nmatch = '${HYMET_TEST_UNSET}'", 2, ["'HYMET_TEST_UNSET' is not set"]),
         ("\n[[rule]\n", 2, []),
     ],

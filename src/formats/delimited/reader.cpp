@@ -164,7 +164,7 @@ class DelimitedReader final : public RecordReader {
     line_ = sniffed->data_line;
   }
 
-  DelimitedReader(ByteSource source, const RowRange& range, const Limits& limits)
+  DelimitedReader(ByteSource source, const RowStretch& range, const Limits& limits)
       : source_(std::move(source)),
         shape_{source_.name(), range.dialect, range.width, limits.line_bytes},
         offset_(range.start),
@@ -241,7 +241,7 @@ std::unique_ptr<RecordReader> open_delimited(ByteSource source, std::uint64_t st
   return std::make_unique<DelimitedReader>(std::move(source), start, options);
 }
 
-std::unique_ptr<RecordReader> open_rows(ByteSource source, const RowRange& range,
+std::unique_ptr<RecordReader> open_rows(ByteSource source, const RowStretch& range,
                                         const Limits& limits) {
   return std::make_unique<DelimitedReader>(std::move(source), range, limits);
 }

@@ -10,7 +10,7 @@ std::unique_ptr<RecordReader> open_delimited(ByteSource source, std::uint64_t st
                                              const ReadOptions& options);
 
 /// Rows whose form is known.
-struct RowRange {
+struct RowStretch {
   Dialect dialect;
   std::size_t width = 0;
   std::uint64_t start = 0;
@@ -19,7 +19,7 @@ struct RowRange {
 };
 
 /// The reader's header is empty.
-std::unique_ptr<RecordReader> open_rows(ByteSource source, const RowRange& range,
+std::unique_ptr<RecordReader> open_rows(ByteSource source, const RowStretch& range,
                                         const Limits& limits);
 
 }  // namespace hymet

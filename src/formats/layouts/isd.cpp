@@ -29,7 +29,7 @@ bool starts_as_report(std::string_view line) {
 }
 
 /// A number whose every digit is 9 is missing.
-void add_number(RowWriter& row, std::string_view number, std::size_t places) {
+void add_number(FieldWriter& row, std::string_view number, std::size_t places) {
   number.find_first_not_of("+9") == npos ? row.add(null_field) : row.add_scaled(number, places);
 }
 
@@ -43,7 +43,7 @@ std::string_view group(std::string_view groups, std::string_view name, std::size
   return {};
 }
 
-void add_rain(RowWriter& row, std::string_view groups, bool is_special) {
+void add_rain(FieldWriter& row, std::string_view groups, bool is_special) {
   constexpr std::size_t length = 11;
   for (const std::string_view period : rain_periods) {
     std::string_view found;
@@ -62,7 +62,7 @@ void add_rain(RowWriter& row, std::string_view groups, bool is_special) {
   }
 }
 
-std::string decode(WrittenReport report, RowWriter& row) {
+std::string decode(WrittenReport report, FieldWriter& row) {
   std::string_view line = report.text;
   if (line.starts_with('"')) line = line.substr(1, line.rfind('"') - 1);  // by a spreadsheet
   if (!starts_as_report(line)) return fmt::format("{} is not a report", in_quotes(line));

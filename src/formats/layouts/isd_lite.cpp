@@ -41,7 +41,7 @@ bool is_aligned(std::string_view line) {
          });
 }
 
-std::string decode(WrittenReport report, RowWriter& row) {
+std::string decode(WrittenReport report, FieldWriter& row) {
   Words words;
   if (const std::size_t count = split_words(report.text, words); count != words.size())
     return fmt::format("the line has {}, not {}", counted(count, "number"), words.size());

@@ -117,7 +117,7 @@ struct Reports {
   std::size_t width = surface_words;
   bool has_coded_pressure = true;
 
-  std::string operator()(WrittenReport report, RowWriter& row) const {
+  std::string operator()(WrittenReport report, FieldWriter& row) const {
     Words words;
     const std::size_t count = split_words(report.text, words);
     if (count != width && !(is_surface && count == width + 2))
@@ -147,7 +147,7 @@ struct Reports {
   }
 
   /// As on a chart: 139 is 1013.9 hPa, and 994 is 999.4.
-  static void add_coded_pressure(std::string_view word, RowWriter& row) {
+  static void add_coded_pressure(std::string_view word, FieldWriter& row) {
     const auto code = number_in(word);
     if (!code || !(*code >= 0 && *code < 1000)) return row.add(word);
     const int tenths = static_cast<int>(*code);

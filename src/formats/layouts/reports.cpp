@@ -33,11 +33,11 @@ class ReportPiece final : public RecordPiece {
     const std::size_t room = out.reset(width, rest_.size());
     std::ranges::fill(out.fields, blank_field);
     char* free = texts_.data();
-    const char* const full = free + texts_.text().size() - RowWriter::most_bytes;
+    const char* const full = free + texts_.text().size() - FieldWriter::most_bytes;
     while (out.size() + out.bad.size() < room && free <= full && skip_filler()) {
       const std::uint64_t line = line_;
       const auto fields = std::span(out.fields).subspan(out.size() * width, width);
-      RowWriter row(fields.data(), free);
+      FieldWriter row(fields.data(), free);
       std::string cause = layout_->decode(next_report(), row);
       if (const auto misfit = row.misfit(); misfit && cause.empty())
         cause = fmt::format("{} is not a whole number", in_quotes(*misfit));
@@ -91,7 +91,7 @@ class ReportPiece final : public RecordPiece {
   std::optional<Window> window_;
   std::string_view rest_;
   std::string_view next_line_;
-  Window texts_{16 * RowWriter::most_bytes};
+  Window texts_{16 * FieldWriter::most_bytes};
 };
 
 class ReportReader final : public RecordReader {
@@ -120,7 +120,7 @@ class ReportReader final : public RecordReader {
 
 }  // namespace
 
-void RowWriter::add_scaled(std::string_view number, std::size_t places) {
+void FieldWriter::add_scaled(std::string_view number, std::size_t places) {
   constexpr std::size_t most_digits = 12;
   const bool is_negative = number.starts_with('-');
   std::string_view digits = number.substr(is_negative || number.starts_with('+') ? 1 : 0);
@@ -138,8 +138,8 @@ void RowWriter::add_scaled(std::string_view number, std::size_t places) {
   add({start, free_});
 }
 
-void RowWriter::add_time(std::string_view year, std::string_view month, std::string_view day,
-                         std::string_view hour, std::string_view minute) {
+void FieldWriter::add_time(std::string_view year, std::string_view month, std::string_view day,
+                           std::string_view hour, std::string_view minute) {
   char* const start = free_;
   copy("0000-00-00 00:00:00");
   for (const auto& [part, end, width] :

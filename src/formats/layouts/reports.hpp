@@ -15,12 +15,12 @@ struct WrittenReport {
 };
 
 /// Takes a row's fields in order. Those that are left out at the end are blank.
-class RowWriter {
+class FieldWriter {
  public:
   /// How much text one row may copy or compose.
   static constexpr std::size_t most_bytes = 1024;
 
-  RowWriter(std::string_view* fields, char* text) : field_(fields), free_(text) {}
+  FieldWriter(std::string_view* fields, char* text) : field_(fields), free_(text) {}
 
   /// A part of the report, blank_field or null_field.
   void add(std::string_view field) { *field_++ = field; }
@@ -47,7 +47,7 @@ class RowWriter {
 struct ReportLayout {
   Header header;
   /// Returns what is wrong with the report, if anything. Any thread may call it.
-  std::function<std::string(WrittenReport, RowWriter&)> decode;
+  std::function<std::string(WrittenReport, FieldWriter&)> decode;
   std::size_t lines_in_report = 1;
 };
 

@@ -74,7 +74,7 @@ std::vector<std::pair<double, double>> special_ranges(const Element& element) {
   return ranges;
 }
 
-Verdict judge_code(const Element& element, const ElementFindings& findings, std::size_t code) {
+CodeVerdict judge_code(const Element& element, const ElementFindings& findings, std::size_t code) {
   const auto& [value, spelling, tag] = codes.at(code);
   if (const auto known = element.codes.find(std::string(spelling)); known != element.codes.end()) {
     return {state_named(known->second).value_or(Cell())};

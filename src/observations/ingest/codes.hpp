@@ -30,14 +30,14 @@ inline constexpr double first_cma_special = 997'000;
 /// Closed ranges that hold every code, its neighbours, and all that cma_special() reads.
 std::vector<std::pair<double, double>> special_ranges(const Element& element);
 
-struct Verdict {
+struct CodeVerdict {
   Cell state;  ///< Absent where the code is an ordinary number.
   bool is_certain = true;
 };
 
 /// What a code means in an element: what it meant before, else what the element's name or its other
 /// values say.
-Verdict judge_code(const Element& element, const ElementFindings& findings, std::size_t code);
+CodeVerdict judge_code(const Element& element, const ElementFindings& findings, std::size_t code);
 
 /// Codes for missing that are too short to be customary ones, since they are ordinary elsewhere,
 /// but which an element of this kind or name cannot have as values.

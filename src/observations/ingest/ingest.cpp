@@ -376,7 +376,7 @@ class Decider {
   void decide_code(Element& element, const ElementFindings& found, std::size_t code) {
     const Occurrences& seen = found.codes.at(code).seen;
     const std::string spelling(customary_codes()[code].spelling);
-    const Verdict verdict = judge_code(element, found, code);
+    const CodeVerdict verdict = judge_code(element, found, code);
     if (!verdict.is_certain) {
       refuse(seen.first,
              fmt::format("may be a value of {} or a code for none", in_quotes(element.name)),

@@ -62,7 +62,7 @@ void StagedWords::put(std::string& out, std::span<const std::int64_t> words,
   const Spread spread = spread_of(words);
   const std::uint64_t shift = std::countr_zero(spread.varying_bits) % 64;
   const std::uint64_t base = spread.least - (std::uint64_t{1} << shift);
-  Extent codes;
+  WordExtent codes;
   if (spread.least <= spread.greatest) {
     codes = {spread.has_zero ? 0 : 1, static_cast<std::int64_t>((spread.greatest - base) >> shift)};
   }

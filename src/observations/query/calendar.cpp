@@ -131,13 +131,13 @@ std::int64_t Calendar::day_of(Micros utc) {
   return utc >= day_start(number + 1) ? number + 1 : number;
 }
 
-Window Calendar::window_of(Time time, bool closing) {
+TimeWindow Calendar::window_of(Time time, bool closing) {
   if (time.is_date()) return long_window(time.micros() / micros_per_day);
   const Micros utc = time.micros() - (closing ? 1 : 0);
   return has_short_windows() ? short_window(utc) : long_window(day_of(utc));
 }
 
-Window Calendar::long_window(std::int64_t number) {
+TimeWindow Calendar::long_window(std::int64_t number) {
   if (unit_ == Unit::days) {
     if (count_ == 1) return day(number);
     constexpr std::int64_t monday = 4;
@@ -164,8 +164,8 @@ bool Calendar::change_is_boundary(Micros utc) {
   return on_grid(after) >= std::min(before, after);
 }
 
-Window Calendar::short_window(Micros utc) {
-  Window window;
+TimeWindow Calendar::short_window(Micros utc) {
+  TimeWindow window;
   for (Micros at = utc;; at = window.start - 1) {
     const Zone::Stretch stretch = stretch_at(at);
     window.start = on_grid(at + stretch.offset) - stretch.offset;
@@ -183,7 +183,7 @@ Window Calendar::short_window(Micros utc) {
   return window;
 }
 
-Time Calendar::label(const Window& window) const {
+Time Calendar::label(const TimeWindow& window) const {
   if (has_short_windows()) return Time::instant(labels_start() ? window.start : window.end);
   if (label_ != Label::end) return Time::date(window.first_day);
   return Time::date(has_day_end_ ? window.end_day - 1 : window.end_day);

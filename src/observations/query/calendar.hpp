@@ -10,7 +10,7 @@
 namespace hymet {
 
 /// One window of `--every`. Days are counted from 1970-01-01, and a short window holds none.
-struct Window {
+struct TimeWindow {
   Micros start = 0;
   Micros end = 0;
   std::int64_t first_day = 0;
@@ -39,11 +39,11 @@ class Calendar {
   bool readings_close() const { return has_day_end_ || has_short_windows(); }
 
   /// The day that bears this date.
-  Window day(std::int64_t number) { return days(number, number + 1); }
-  /// The window that holds `time`; see Window::period().
-  Window window_of(Time time, bool closing);
-  Window after(const Window& window) { return window_of(Time::instant(window.end), false); }
-  Time label(const Window& window) const;
+  TimeWindow day(std::int64_t number) { return days(number, number + 1); }
+  /// The window that holds `time`; see TimeWindow::period().
+  TimeWindow window_of(Time time, bool closing);
+  TimeWindow after(const TimeWindow& window) { return window_of(Time::instant(window.end), false); }
+  Time label(const TimeWindow& window) const;
 
  private:
   enum class Unit : std::uint8_t { none, micros, days, dekads, months };
@@ -55,11 +55,11 @@ class Calendar {
   const Zone::Stretch& stretch_at(Micros utc);
   Micros day_start(std::int64_t number);
   std::int64_t day_of(Micros utc);
-  Window days(std::int64_t first, std::int64_t end) {
+  TimeWindow days(std::int64_t first, std::int64_t end) {
     return {day_start(first), day_start(end), first, end};
   }
-  Window long_window(std::int64_t number);
-  Window short_window(Micros utc);
+  TimeWindow long_window(std::int64_t number);
+  TimeWindow short_window(Micros utc);
   Micros on_grid(Micros local) const;
   bool change_is_boundary(Micros utc);
 

@@ -70,7 +70,7 @@ struct Condition {
 };
 
 /// What the names in a condition stand for.
-struct Scope {
+struct NameScope {
   /// A field's place and type; throws for an unknown name.
   std::function<std::pair<std::size_t, FieldType>(std::string_view name)> find;
   Calendar& calendar;
@@ -81,13 +81,13 @@ struct Scope {
 };
 
 /// Reads as many words as make a condition.
-Condition parse_condition(Words& words, const Scope& scope);
+Condition parse_condition(Words& words, const NameScope& scope);
 
 /// Reads a field's name, where `max(TEM)` stands for `max_TEM`.
 std::string parse_field_name(Words& words);
 
 /// Every value of `--option` joined by `and`; nothing if it is not given.
 std::optional<Condition> parse_conditions(const Options& options, std::string_view option,
-                                          const Scope& scope);
+                                          const NameScope& scope);
 
 }  // namespace hymet

@@ -32,7 +32,7 @@ Condition joined(Condition::Kind kind, std::vector<Condition> parts) {
 
 class Parser {
  public:
-  Parser(Words& words, const Scope& scope) : words_(words), scope_(scope) {}
+  Parser(Words& words, const NameScope& scope) : words_(words), scope_(scope) {}
 
   Condition either() {
     std::vector<Condition> parts;
@@ -153,7 +153,7 @@ class Parser {
   }
 
   Words& words_;
-  const Scope& scope_;
+  const NameScope& scope_;
   std::uint64_t depth_ = 0;
   // The field on the left of the predicate being read.
   std::string name_;
@@ -163,7 +163,7 @@ class Parser {
 
 }  // namespace
 
-Condition parse_condition(Words& words, const Scope& scope) {
+Condition parse_condition(Words& words, const NameScope& scope) {
   return Parser(words, scope).either();
 }
 
@@ -176,7 +176,7 @@ std::string parse_field_name(Words& words) {
 }
 
 std::optional<Condition> parse_conditions(const Options& options, std::string_view option,
-                                          const Scope& scope) {
+                                          const NameScope& scope) {
   std::vector<Condition> parts;
   for (const std::string& text : options.all(option)) {
     Words words(option, text, option == "having" ? "sum_PRE_1h>50" : "TEM>=35 and RHU<40");

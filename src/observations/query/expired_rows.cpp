@@ -19,7 +19,7 @@ Time first_whole_time(const RowPlan& plan, Micros lead_in) {
                                  : Time::date(utc_day(kept) + lead_in / micros_per_day);
   Calendar calendar = plan.calendar;
   if (!calendar.has_windows()) return first;
-  Window window = calendar.window_of(first, false);
+  TimeWindow window = calendar.window_of(first, false);
   if (of_instants ? window.start < first.micros() : window.first_day < utc_day(first))
     window = calendar.after(window);
   return calendar.has_short_windows() ? Time::instant(window.end) : Time::date(window.first_day);

@@ -19,16 +19,16 @@ constexpr std::size_t most_bytes = 256 << 20;
 /// A longer silence is not spelled out window by window; a logger's clock has probably jumped.
 constexpr Micros most_empty_windows = 10'000;
 
-constexpr Window all_time{Time::earliest().micros() / 2, Time::latest().micros() / 2,
-                          Time::earliest().micros() / 2 / micros_per_day,
-                          Time::latest().micros() / 2 / micros_per_day};
+constexpr TimeWindow all_time{Time::earliest().micros() / 2, Time::latest().micros() / 2,
+                              Time::earliest().micros() / 2 / micros_per_day,
+                              Time::latest().micros() / 2 / micros_per_day};
 
 /// Everything that the parts of one answer share.
 struct Job {
   SharedPlan plan;
   GroupedQuery query;
   std::size_t width = 0;
-  Window range = all_time;  ///< From the first window's start to the last one's end.
+  TimeWindow range = all_time;  ///< From the first window's start to the last one's end.
   /// The aggregates of readings, then those of totals, which differ in the rows that they take.
   std::array<std::vector<std::size_t>, 2> lanes;
   bool fills_gaps = false;
@@ -41,7 +41,7 @@ struct Part {
 };
 
 struct Slot {
-  Window window;
+  TimeWindow window;
   std::vector<Partial> partials;
   std::vector<Cell> cells;  ///< The labels other than the station, then the extra keys.
   TextPool texts;
@@ -290,7 +290,7 @@ class GroupedRows final : public RowSource {
     return true;
   }
 
-  void write_row(const Slot& slot, const Window& window, std::span<const Partial> partials) {
+  void write_row(const Slot& slot, const TimeWindow& window, std::span<const Partial> partials) {
     if (by_station_) out_.add(station_cell());
     const std::size_t labels = attributes_.size();
     for (const Cell cell : std::span(slot.cells).first(labels))
@@ -315,7 +315,7 @@ class GroupedRows final : public RowSource {
   }
 
   /// For coverage. A range that includes both of its ends holds one step more than its length.
-  Micros length_of(const Window& window, bool totals) const {
+  Micros length_of(const TimeWindow& window, bool totals) const {
     if (calendar_.has_windows() || aggregates_.min_coverage == 0) return window.end - window.start;
     const TimeRange range = periods_.at(totals).cover(plan_.dataset);
     return ((range.last.micros() - range.first.micros()) / aggregates_.step + 1) * aggregates_.step;
@@ -338,27 +338,27 @@ class GroupedRows final : public RowSource {
 
   std::size_t current_ = 0;  ///< The place of the station being gathered, or 0 for a group.
   std::size_t next_ = 0;     ///< Where to go on once that is done.
-  Window range_;             ///< Of this pass.
+  TimeWindow range_;         ///< Of this pass.
   std::array<Period, 2> periods_;
-  std::optional<Window> horizon_;  ///< The first window that is left for a further pass.
-  std::optional<Window> written_;  ///< The group's last window so far.
+  std::optional<TimeWindow> horizon_;  ///< The first window that is left for a further pass.
+  std::optional<TimeWindow> written_;  ///< The group's last window so far.
 
   Slots slots_;
   std::vector<Slots::node_type> spare_;
   Slots::key_type key_;
-  Window window_;  ///< Of the rows being taken.
+  TimeWindow window_;  ///< Of the rows being taken.
   std::size_t window_rows_ = 1;
 };
 
 /// The windows that the range touches, from the first to the last.
-Window touched_windows(const RowPlan& plan, bool totals) {
+TimeWindow touched_windows(const RowPlan& plan, bool totals) {
   Calendar calendar = plan.calendar;
   const Period& period = totals ? plan.bounds.totals : plan.bounds.rows;
   const TimeRange times = plan.dataset.has_instants ? period.instants : period.dates;
   const bool closing = totals || calendar.readings_close();
-  const Window first =
+  const TimeWindow first =
       times.first == Time::earliest() ? all_time : calendar.window_of(times.first, closing);
-  const Window last =
+  const TimeWindow last =
       times.last == Time::latest() ? all_time : calendar.window_of(times.last, closing);
   return {first.start, last.end, first.first_day, last.end_day};
 }

@@ -122,10 +122,10 @@ class Planner {
   }
 
  private:
-  using Finder = decltype(Scope::find);
+  using Finder = decltype(NameScope::find);
 
   void parse_having_and_order(const Finder& find) {
-    Scope scope = plan_->scope();
+    NameScope scope = plan_->scope();
     scope.find = find;
     // The station is the first field of any answer that has one.
     scope.spellings = [&, of_term = scope.spellings](std::size_t place, const std::string& text) {

@@ -175,7 +175,7 @@ std::size_t RowPlan::term(std::string_view name) {
   return found;
 }
 
-Scope RowPlan::scope() {
+NameScope RowPlan::scope() {
   const auto find = [this](std::string_view name) {
     const std::size_t found = term(name);
     return std::pair(found, terms[found].field.type);

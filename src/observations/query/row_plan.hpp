@@ -37,7 +37,7 @@ struct RowPlan {
   std::size_t term(Term::Kind kind, std::size_t place = 0);
   std::size_t term(std::string_view name);
   /// For conditions on rows.
-  Scope scope();
+  NameScope scope();
 
   /// Takes from `stations` the names that a join has emptied, for reads that expect rows of each.
   void drop_emptied_names();

@@ -46,7 +46,7 @@ TimeBounds parse_moment(std::string_view option, std::string_view text, Calendar
     const Period period{instants, {Time::date(number), Time::date(number)}};
     return {period, period};
   }
-  const Window day = calendar.day(number);
+  const TimeWindow day = calendar.day(number);
   return {day.period(calendar.readings_close()), day.period(true)};
 }
 

@@ -20,8 +20,8 @@ void put_numbers(std::string& out, std::span<const std::int64_t> numbers) {
     const auto group = numbers.subspan(first, std::min(group_size, numbers.size() - first));
     std::adjacent_difference(group.begin(), group.end(), steps.begin());
     const auto later = std::span(steps).subspan(1, group.size() - 1);
-    const Extent plain = Extent::of(group);
-    const Extent stepped = later.empty() ? plain : Extent::of(later);
+    const WordExtent plain = WordExtent::of(group);
+    const WordExtent stepped = later.empty() ? plain : WordExtent::of(later);
     const bool takes_steps = stepped.width() < plain.width();
     put_varint(out, takes_steps ? 1 : 0);
     if (takes_steps) put_signed(out, group[0]);

@@ -123,7 +123,7 @@ std::size_t value_column(const Answer& answer, std::size_t time, const Definitio
 }
 
 /// The window that a row of `every` is labelled with. The label is in quotes.
-Window window_named(Calendar& calendar, std::string_view label) {
+TimeWindow window_named(Calendar& calendar, std::string_view label) {
   const WrittenTime time = parse_time(label.substr(1, label.size() - 2)).value();
   return calendar.window_of(time.offset ? Time::instant(time.local - *time.offset)
                                         : Time::date(floor_divide(time.local, micros_per_day)),
@@ -143,7 +143,7 @@ void check_windows(Calendar calendar, std::span<const std::string_view> labels,
   };
   Micros reached = touched.front().instants.first.micros();
   for (const std::string_view label : labels) {
-    const Window window = window_named(calendar, label);
+    const TimeWindow window = window_named(calendar, label);
     check_meet(reached, window.start);
     reached = window.end;
   }
@@ -171,7 +171,7 @@ void note_aggregate(RowPlan& plan, const Options& options, std::string_view firs
   const Micros step = plan.definition().step;
   Micros length = 0;
   if (options.has("every")) {
-    const Window window = window_named(plan.calendar, first_time);
+    const TimeWindow window = window_named(plan.calendar, first_time);
     length = window.end - window.start;
     if (!plan.calendar.has_short_windows() && !plan.dataset.has_dates)
       series.text("starts", format_time(Time::instant(window.start), plan.calendar.zone()));

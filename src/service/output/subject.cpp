@@ -104,16 +104,16 @@ Place Subject::place(const Rows& rows, std::size_t row) const {
   return found;
 }
 
-Window Subject::window(Time label_time) {
+TimeWindow Subject::window(Time label_time) {
   Calendar& calendar = plan->calendar;
-  const Window opened = calendar.window_of(label_time, false);
+  const TimeWindow opened = calendar.window_of(label_time, false);
   if (calendar.label(opened) == label_time) return opened;
   return calendar.window_of(Time::instant(opened.start), true);
 }
 
 Interval Subject::interval(Time label_time) {
   if (rolling_ == 0) {
-    const Window found = window(label_time);
+    const TimeWindow found = window(label_time);
     if (plan->dataset.has_instants) return {found.start, found.end};
     return {found.first_day * micros_per_day, found.end_day * micros_per_day};
   }

@@ -46,7 +46,7 @@ struct Subject {
   Meaning meaning(std::size_t column) const;
   Place place(const Rows& rows, std::size_t row) const;
   /// The window of `--every` that bears this label.
-  Window window(Time label_time);
+  TimeWindow window(Time label_time);
   /// Whether the rows are aggregates of `--every` or `--rolling`, which interval() describes.
   bool has_intervals() const { return rolling_ != 0 || plan->calendar.has_windows(); }
   Interval interval(Time label_time);

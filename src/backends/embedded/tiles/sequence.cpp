@@ -19,13 +19,13 @@ HYMET_VECTORISED void take_steps(Values values, std::int64_t* __restrict steps) 
 
 /// A guess at the commonest value: one that two of three samples share, or else the least, which
 /// is a dry hour's rain.
-std::int64_t likely_common(Values values, Extent extent) {
+std::int64_t likely_common(Values values, WordExtent extent) {
   const std::int64_t middle = values[values.size() / 2];
   if (middle == values.front() || middle == values.back()) return middle;
   return values.front() == values.back() ? values.front() : extent.min;
 }
 
-void put_delta(std::string& out, Values values, Values steps, Extent step_extent) {
+void put_delta(std::string& out, Values values, Values steps, WordExtent step_extent) {
   std::array<std::int64_t, Sequence::anchor_count(Run::max_rows)> anchors{};
   const std::size_t count = Sequence::anchor_count(values.size());
   for (std::size_t i = 0; i < count; ++i) anchors[i] = values[i * Sequence::anchor_stride];
@@ -55,7 +55,8 @@ void put_listed(std::string& out, Encoding encoding, Values values, std::int64_t
 void put_sequence(std::string& out, Values values) {
   constexpr std::size_t header_bits = 24;
   constexpr std::size_t place_bits = 8;
-  const Extent extent = values.size() == 1 ? Extent{values[0], values[0]} : Extent::of(values);
+  const WordExtent extent =
+      values.size() == 1 ? WordExtent{values[0], values[0]} : WordExtent::of(values);
   const std::size_t packed_bits = values.size() * extent.width();
   if (packed_bits > header_bits && values.size() > 1) {
     const auto listed_bits = [&](std::size_t count) {
@@ -71,7 +72,7 @@ void put_sequence(std::string& out, Values values) {
     RunWords room;
     take_steps(values, room.data());
     const Values steps = std::span(room).first(values.size());
-    const Extent step_extent = Extent::of(steps);
+    const WordExtent step_extent = WordExtent::of(steps);
     const std::size_t delta_bits = header_bits + values.size() * step_extent.width() +
                                    Sequence::anchor_count(values.size()) * extent.width();
     RowBits changes = RowBits::others(steps, 0);

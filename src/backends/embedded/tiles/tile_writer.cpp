@@ -32,24 +32,24 @@ std::vector<RunRows> cut_runs(const Batch& rows) {
       while (rows.times[end - 1] == rows.times[end]) --end;
     }
     const auto origins = std::span(rows.origins).subspan(first, end - first);
-    runs.push_back({first, end - first, Extent::of(as_words(origins)).max});
+    runs.push_back({first, end - first, WordExtent::of(as_words(origins)).max});
   }
   return runs;
 }
 
-Extent origin_extent(const std::vector<Origin>& origins, RunRows run) {
-  return Extent::of(as_words(run.of(origins)));
+WordExtent origin_extent(const std::vector<Origin>& origins, RunRows run) {
+  return WordExtent::of(as_words(run.of(origins)));
 }
 
 std::int64_t code_of(std::int64_t origin_word) {
   return revision_code(Origin::from_word(origin_word).revision());
 }
 
-Extent all_origins_extent(const Batch& rows, RunRows run) {
-  Extent extent = origin_extent(rows.origins, run);
+WordExtent all_origins_extent(const Batch& rows, RunRows run) {
+  WordExtent extent = origin_extent(rows.origins, run);
   for (const Column& column : rows.columns) {
     if (column.origins.empty()) continue;
-    const Extent own = origin_extent(column.origins, run);
+    const WordExtent own = origin_extent(column.origins, run);
     extent = {std::min(extent.min, own.min), std::max(extent.max, own.max)};
   }
   return extent;
@@ -67,7 +67,7 @@ void put_row_section(std::string& out, const Batch& rows, std::span<const RunRow
     const bool has_own = presence != nullptr && !presence->origins.empty();
     const std::int64_t newest_row =
         std::max(run.newest_row, has_own ? origin_extent(presence->origins, run).max : 0);
-    const Extent origins = all_origins_extent(rows, run);
+    const WordExtent origins = all_origins_extent(rows, run);
     section.end_run({rows.stations[run.first], std::ssize(times), std::ssize(times) - shown,
                      code_of(origins.min), code_of(origins.max), code_of(newest_row),
                      times.front().key(), times.back().key()});
@@ -129,7 +129,7 @@ std::string encode_row_set(const Batch& rows) {
 }
 
 EncodedTile encode_tile(const Versions& versions) {
-  const Extent span = Extent::of(as_words(std::span(versions.current.times)));
+  const WordExtent span = WordExtent::of(as_words(std::span(versions.current.times)));
   EncodedTile tile{{Time::from_key(span.min), Time::from_key(span.max)}, {}};
   const std::string current = encode_row_set(versions.current);
   const std::string past = encode_row_set(versions.past);
