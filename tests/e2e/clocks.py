@@ -7,7 +7,6 @@ ONLY_THE_WALL_CLOCK = {
     "LD_PRELOAD": LIBRARY,
     "FAKETIME_DONT_FAKE_MONOTONIC": "1",
     "NO_FAKE_STAT": "1",
-    "ASAN_OPTIONS": "verify_asan_link_order=0",
 }
 
 

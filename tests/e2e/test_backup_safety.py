@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from backups import add_file, contents, load, node
+from tracing import STRACE
 
 pytestmark = pytest.mark.embedded
 
@@ -41,7 +42,7 @@ def run_until(hymet, call, fault, count, *words):
     """Runs a command whose `count`th such system call meets a fault. Gives whether one did."""
     log = hymet.folder / "calls"
     options = ["-f", "-o", log, f"--trace={call}", f"--inject={call}:{fault}:when={count}"]
-    command = ["strace", *options, hymet.program, *words]
+    command = [*STRACE, *options, hymet.program, *words]
     done = subprocess.run(
         command, cwd=hymet.folder, env=hymet.env, capture_output=True, check=False
     )

@@ -15,6 +15,7 @@ from disks import MIB, Disk, move_store
 from music_store import CONFIG, PASSWORD, call
 from sql_servers import Database, postgres  # noqa: F401
 from thrift_tap import Tap
+from tracing import STRACE
 
 # ruff: noqa: F811 (the fixtures are imported)
 
@@ -139,7 +140,7 @@ def test_an_older_version_never_becomes_current(hymet):
 
 def killed_at(hymet, call, number, *words):
     """Returns whether the command got as far as that call."""
-    tracer = ["strace", "-fqq", "-o/dev/null", f"--inject={call}:signal=KILL:when={number}"]
+    tracer = [*STRACE, "-fqq", "-o/dev/null", f"--inject={call}:signal=KILL:when={number}"]
     command = [*tracer, f"--trace={call}", hymet.program, *words]
     return subprocess.run(command, env=hymet.env, capture_output=True, check=False).returncode != 0
 

@@ -24,7 +24,7 @@ def capped(hymet, *words):
 
     def cap():
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-        if b"san.so" not in hymet.program.read_bytes()[: 1 << 20]:  # a sanitiser reserves terabytes
+        if "HYMET_SANITIZED" not in os.environ:  # a sanitiser reserves terabytes
             resource.setrlimit(resource.RLIMIT_DATA, (1024 * MIB,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 

@@ -21,6 +21,7 @@ from redis_servers import (
     single_redis,
     take_snapshot,
 )
+from tracing import STRACE
 
 from scripts.redis_layout import HOST, wait_until
 
@@ -121,11 +122,10 @@ def test_a_30_mb_answer_is_shared(hymet, redis, start_server):
 
 def test_a_command_that_needs_no_cache_neither_connects_nor_starts_threads(hymet, redis):
     def traced():
-        words = ["strace", "-f", "-e", "connect,clone,clone3", hymet.program, "dataset", "ls"]
+        words = [*STRACE, "-f", "-e", "connect,clone,clone3", hymet.program, "dataset", "ls"]
         done = subprocess.run(words, env=hymet.env, capture_output=True, text=True, check=True)
         return [done.stderr.count(call) for call in ["connect(", "clone(", "clone3("]]
 
-    hymet.env["ASAN_OPTIONS"] = "detect_leaks=0"  # The leak checker cannot run under strace.
     with_redis = traced()
     configure(hymet, "")
     assert with_redis == traced()

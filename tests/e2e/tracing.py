@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+STRACE = ["strace", "-ELSAN_OPTIONS=detect_leaks=0"]  # The leak checker cannot run under a tracer.
 WRITES = ["write", "writev", "pwrite64", "pwritev", "copy_file_range", "sendfile"]
 SYNCS = ["fsync", "fdatasync"]
 RENAMES = ["rename", "renameat", "renameat2"]
@@ -37,9 +38,8 @@ class Tracer:
     def program(self, fault=None):
         """Stands in for hymet, under the same process id."""
         calls = ",".join(f"?{call}" for call in [*WRITES, *SYNCS, *RENAMES, *OTHERS, "openat"])
-        words = ["strace", "-Dfyqq", "-s0", "-o", self.log, f"--trace={calls}"]
+        words = [*STRACE, "-Dfyqq", "-s0", "-o", self.log, f"--trace={calls}"]
         words += ["--status=successful,failed,unfinished", "--signal=none"]
-        words += ["-E", "ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0"]
         if fault:
             effect = "signal" if fault.kind == "KILL" else "error"
             words.append(f"--inject={fault.call}:{effect}={fault.kind}:when={fault.number}")
