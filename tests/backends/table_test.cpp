@@ -158,6 +158,17 @@ TEST_P(Tables, TidyingEndsAndChangesNoAnswer) {
   EXPECT_TRUE(read(before) == original);
 }
 
+TEST_P(Tables, ALullFoldsABatchButNotAFewNewRows) {
+  write(grid(64, 0, 600, 0));
+  write(grid(63, 600, 1, 0));
+  EXPECT_FALSE(store->table->tidy());
+  write(grid(64, 600, 2, 0));
+  const Grid unfolded = read(head());
+  EXPECT_EQ(store->table->tidy(), is_embedded());
+  EXPECT_FALSE(store->table->tidy());
+  EXPECT_TRUE(read(head()) == unfolded);
+}
+
 TEST_P(Tables, ALoadThatChangesNothingMakesNoRevision) {
   const Stamp first = write(grid(2, 0, 5, 0)).stamp;
   const Commit again = write(grid(2, 0, 5, 0));
