@@ -272,7 +272,7 @@ void inspect_datasets(const Table& table, Database& database, const Heads& heads
   std::map<std::uint32_t, std::string> names;
   bool is_whole = inspect_heads(database, names, inspection);
   for (const auto& [id, name] : names) {
-    const auto sweep = [&, &id = id, &name = name](Shelf shelf, std::string_view noun) {
+    const auto sweep = [&](Shelf shelf, std::string_view noun) {
       const auto describe = [&](std::string_view /*key*/) {
         return Finding{.what = fmt::format("dataset {}: {}", name, noun), .dataset = name};
       };
