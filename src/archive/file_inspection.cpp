@@ -180,9 +180,11 @@ class FileInspector {
       if (inspection_.repairs()) batch_.store_again(file, twin);
       return inspection_.report_mendable(finding);
     }
-    finding.remedy = is_current ? "Add the file again, or put the pack back from a backup."
-                                : "Put the pack back from a backup. Or add that version and then "
-                                  "the current one again, and run 'hymet check --repair'.";
+    // A backup's pack must not be copied over this one, which may have newer files.
+    finding.remedy = is_current ? "Add the file again."
+                                : "Add that version and then the current one again, and run "
+                                  "'hymet check --repair'.";
+    finding.remedy += " 'hymet files get' reads it from a backup restored into a new folder.";
     inspection_.report(finding);
   }
 

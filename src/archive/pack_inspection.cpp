@@ -78,7 +78,7 @@ class PackInspector {
         return length == 0 ? PackCondition() : inspect({pack.path, length});
       look_up();
       report(Verdict::damaged, now_.whole_length, error.what(),
-             "Check the disk, or put the pack back from a backup.");
+             "Check the disk, and the pack's permissions.");
     }
     return std::move(now_.condition);
   }
@@ -96,6 +96,7 @@ class PackInspector {
            .what = fmt::format("the packs have only {} of the {} pieces of {}, which has no entry",
                                version.pieces.size(), version.piece_count(),
                                in_quotes(version.file.name)),
+           .remedy = "A crash leaves such pieces, and so does a file that is still being added.",
            .file = version.file.name,
            .pack = first.pack,
            .offset = first.offset});
@@ -261,7 +262,7 @@ class PackInspector {
         report(Verdict::lost, condition.first_unreadable,
                fmt::format("{} cannot be read, and no entry tells what files were there",
                            counted(std::exchange(condition.unreadable_bytes, 0), "byte")),
-               "Put the pack back from a backup and run 'hymet reindex', or send its files again.");
+               "Send its files again, or take them from a backup restored into a new folder.");
       }
       make_durable();
       commit_length(whole);
@@ -337,8 +338,10 @@ PackConditions inspect_packs(Catalog& catalog, PackStore& packs, Revision revisi
   std::uint64_t bytes = 0;
   for (const ListedPack& pack : listed) bytes += pack.length;
   inspection.progress().begin("Checking packs", bytes);
-  // Waits for whoever appended what was listed to commit it, or to fail.
-  if (inspection.mending() != Mending::nothing && !listed.empty()) packs.exclusively([] {});
+  // Waits for whoever appended what was listed to commit it, or to fail. Taking the lock marks a
+  // new cluster's folder, which a mere check must not do.
+  const bool may_lock = inspection.mending() != Mending::nothing || revision != 0;
+  if (may_lock && !listed.empty()) packs.exclusively([] {});
   PackInspector inspector(catalog, packs, revision, inspection);
   PackConditions conditions;
   for (const ListedPack& pack : listed) conditions[pack.path] = inspector.inspect(pack);
