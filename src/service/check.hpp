@@ -13,6 +13,9 @@ namespace hymet {
 /// a pack is in a newer format.
 void inspect_store(Store& store, Inspection& inspection);
 
+/// Whether a repair has reported a loss after `time`, which is that of a commit to Space::tags.
+bool has_lost_data_since(const Store& store, Micros time);
+
 JsonObject to_json(const Finding& finding);
 
 }  // namespace hymet

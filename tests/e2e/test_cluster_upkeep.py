@@ -154,3 +154,13 @@ def test_another_node_takes_over_a_restore(cluster, stub, tmp_path, fault):
         finally:
             victim.finish()
         restored.verify()
+
+
+def test_packs_without_any_catalogue_are_damage(cluster, tmp_path):
+    first = cluster.node(tmp_path / "first")
+    first("files", "add", first.write("a.txt", "kept"))
+    bereft = cluster.node(tmp_path / "bereft", hdfs_root=f"/{first.name}")
+    assert "its catalogue knows of no file" in bereft.error("check")
+    bereft("reindex")
+    assert bereft.report("check")["findings"] == []
+    assert bereft("files", "get", "a.txt") == "kept"

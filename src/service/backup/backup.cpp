@@ -16,6 +16,7 @@
 #include "service/backup/lineage.hpp"
 #include "service/backup/pack_copy.hpp"
 #include "service/backup/survey.hpp"
+#include "service/check.hpp"
 #include "service/upkeep_turn.hpp"
 
 namespace hymet {
@@ -60,10 +61,39 @@ bool is_behind(const Store& store, const Manifest& old) {
 
 void check_descent(const Store& store, const Lineage& lineage, const Folder& folder) {
   const Manifest& old = folder.manifest();
-  if (old.generation == 0 || lineage.restored_from == old.id) return;
+  if (lineage.restored_from == old.id) return;
   if (lineage.id == old.store_id && !is_behind(store, old)) return;
   throw Error(Fault::conflict,
               fmt::format("{} holds a backup of another store, or of writes that this one lacks",
+                          folder.name()),
+              "Name another folder, or add --replace to destroy that backup.");
+}
+
+/// A repair is logged with the loss itself, so this holds even if `check` was killed just after.
+bool was_repaired_since(const Store& store, const Dataset& dataset, Revision seen) {
+  constexpr Revision page = 4096;
+  for (; seen < dataset.stamp.revision; seen += page) {
+    const std::vector<Commit> commits =
+        store.table->log(dataset, seen, std::min(seen + page, dataset.stamp.revision));
+    if (std::ranges::count(commits, "repair", &Commit::action) > 0) return true;
+  }
+  return false;
+}
+
+void check_nothing_lost(const Store& store, const Folder& folder) {
+  const Manifest& old = folder.manifest();
+  const auto has_lost_rows = [&](const Dataset& dataset) {
+    const auto saved = std::ranges::find(
+        old.datasets, dataset.name, [](const SavedDataset& each) { return each.dataset.name; });
+    return saved != old.datasets.end() &&
+           was_repaired_since(store, dataset, saved->dataset.stamp.revision);
+  };
+  if (!has_lost_data_since(store, old.spaces.at(Space::tags).stamp.time) &&
+      std::ranges::none_of(store.table->datasets(), has_lost_rows))
+    return;
+  throw Error(Fault::conflict,
+              fmt::format("a repair has lost data since the backup in {}, which may have the only "
+                          "copy of it",
                           folder.name()),
               "Name another folder, or add --replace to destroy that backup.");
 }
@@ -182,7 +212,10 @@ Report back_up(Store& store, const std::filesystem::path& folder, const Options&
   auto target = backup::Folder::for_writing(folder, replaces);
   const UpkeepTurn turn(store);
   const Lineage lineage = backup::lineage_of(store);
-  if (!replaces) backup::check_descent(store, lineage, target);
+  if (!replaces && target.manifest().generation != 0) {
+    backup::check_descent(store, lineage, target);
+    backup::check_nothing_lost(store, target);
+  }
   target.sweep();
 
   backup::Snapshot snapshot(store, target, lineage.id, progress);
