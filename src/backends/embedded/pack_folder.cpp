@@ -108,16 +108,24 @@ void PackFolder::append(std::span<const PackAppend> appends) {
   }
 }
 
-std::shared_ptr<const File> PackFolder::reader(std::string_view path) const {
+std::shared_ptr<const PackFolder::Reader> PackFolder::reader(std::string_view path) const {
+  // The pack may have been replaced or deleted since it was opened.
+  struct stat status{};
+  fstatat(root_.descriptor(), std::string(path).c_str(), &status, AT_SYMLINK_NOFOLLOW);
   {
     const std::scoped_lock guard(readers_mutex_);
-    if (const auto found = readers_.find(path); found != readers_.end()) return found->second;
+    if (const auto found = readers_.find(path); found != readers_.end()) {
+      if (found->second->inode == status.st_ino) return found->second;
+      readers_.erase(found);
+    }
   }
   std::optional<File> pack = open_existing(path);
   if (!pack) throw_damaged("the pack is missing");
+  fstat(pack->descriptor(), &status);
   const std::scoped_lock guard(readers_mutex_);
   if (readers_.size() >= most_open_packs) readers_.erase(readers_.begin());
-  return readers_[std::string(path)] = std::make_shared<File>(std::move(*pack));
+  return readers_[std::string(path)] =
+             std::make_shared<Reader>(Reader{std::move(*pack), status.st_ino});
 }
 
 void PackFolder::list(const std::function<void(const ListedPack&)>& visit) const {
@@ -162,7 +170,8 @@ void PackFolder::remove(std::string_view path) {
 }
 
 void PackFolder::read(std::string_view path, std::uint64_t offset, std::span<char> out) const {
-  if (reader(path)->read_at(offset, out) != out.size()) throw_damaged("the pack ends too soon");
+  if (reader(path)->file.read_at(offset, out) != out.size())
+    throw_damaged("the pack ends too soon");
 }
 
 }  // namespace hymet

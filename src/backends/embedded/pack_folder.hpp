@@ -29,12 +29,18 @@ class PackFolder final : public PackStore {
   void read(std::string_view path, std::uint64_t offset, std::span<char> out) const override;
 
  private:
+  /// While it is open, no other file can have its inode.
+  struct Reader {
+    File file;
+    std::uint64_t inode;
+  };
+
   std::optional<File> open_existing(std::string_view path) const;
-  std::shared_ptr<const File> reader(std::string_view path) const;
+  std::shared_ptr<const Reader> reader(std::string_view path) const;
 
   File root_;
   mutable std::mutex readers_mutex_;
-  mutable std::unordered_map<std::string, std::shared_ptr<const File>, TextHash, std::equal_to<>>
+  mutable std::unordered_map<std::string, std::shared_ptr<const Reader>, TextHash, std::equal_to<>>
       readers_;
 };
 
