@@ -18,7 +18,7 @@ namespace {
 
 /// A built-in model, if the command names one and there is no store that could have its own.
 std::optional<Model> builtin_without_store(const Invocation& call) {
-  if (std::filesystem::exists(call.store_folder())) return std::nullopt;
+  if (exists(call.store_folder()) && !is_empty(call.store_folder())) return std::nullopt;
   std::vector<Model> models;
   builtin::add_builtin_models(models);
   for (const Model& model : models) {

@@ -43,6 +43,7 @@ Response metrics(Call& call) {
 }
 
 Response health(Call& call) {
+  if (call.store.require_room) call.store.require_room();
   call.store.catalog->read(Space::tokens, [](const CatalogView& view) { view.stamp(); });
   return json_response(Status::ok, R"({"status":"ok"})");
 }

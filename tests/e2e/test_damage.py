@@ -431,7 +431,7 @@ def test_checks_and_repairs_beside_writers_find_nothing_and_lose_nothing(filled,
         while not writes[-1].done():
             for words in [["check"], ["check", "--repair"], ["reindex"]]:
                 findings = filled.report(*words)["findings"]
-                assert verdicts(findings) <= ({"leftover"} if words == ["check"] else set())
+                assert findings == []
         for done in writes:
             done.result()
     report = filled.report("check")

@@ -54,6 +54,13 @@ void check_lmdb(int status, std::string_view action) {
   throw Error(status == MDB_MAP_FULL ? Fault::no_space : Fault::unavailable, cause);
 }
 
+void require_linked(int descriptor) {
+  if (struct stat file{}; fstat(descriptor, &file) != 0 || file.st_nlink > 0) return;
+  throw Error(Fault::unavailable, "the store's tables/data.mdb has been deleted while in use",
+              "Save what you need from a running server, which can still read it. Then stop it, "
+              "and run 'hymet check'.");
+}
+
 Environment::Environment(std::filesystem::path folder, std::span<const char* const> names)
     : folder_(std::move(folder)), names_(names), handle_(nullptr, mdb_env_close) {
   if (!exists(folder_ / "data.mdb")) create();
@@ -163,8 +170,10 @@ MDB_txn* Environment::begin(unsigned flags) {
 }
 
 int Environment::commit(MDB_txn* transaction) {
+  const int descriptor = descriptor_of(mdb_txn_env(transaction));
   const int status = mdb_txn_commit(transaction);
   leave();
+  require_linked(descriptor);
   return status;
 }
 

@@ -24,6 +24,9 @@ namespace hymet {
 /// Throws for a status of LMDB's that is not success.
 void check_lmdb(int status, std::string_view action);
 
+/// Throws Fault::unavailable if the open data file has been deleted: what it takes would be lost.
+void require_linked(int descriptor);
+
 /// Safe to share between threads.
 class Environment {
  public:
