@@ -27,6 +27,7 @@ constexpr auto specs = std::to_array<OptionSpec>({
     {"time-format", "FORMAT",
      "How times are written, as in '%d/%m/%y %H:%M'; %s for Unix time; excel"},
     {"date-order", "dmy|mdy", "What 01/02/2024 means, where the files do not show it"},
+    {"midnights", "dates|times", "What the times are, where all are midnights with no zone"},
     {"name-pattern", "PATTERN", "Take station or time from the name: '{station}_{time:%Y%m%d}*'"},
     encoding_option,
     skip_option,
@@ -51,7 +52,7 @@ constexpr auto specs = std::to_array<OptionSpec>({
     {"on-conflict", "first|last|keep", "What to do where two rows give a cell different values"},
     {"skip-bad", "", "Set aside rows that cannot be read, and load the others"},
     {"export", "", "The files are exports of the dataset: remembered options do not apply"},
-    {"new-station", "ID,...", "Ids that are new stations, though they look like damaged ones"},
+    {"new-station", "ID,...", "Ids that are new stations, though they look damaged or like totals"},
     {"again", "", "Apply files that have been loaded before"},
     {"dry-run", "", "Show what would be read, and change nothing"},
 });

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "observations/definition_options.hpp"
+#include "observations/known_elements.hpp"
 
 namespace hymet {
 namespace {
@@ -37,11 +38,82 @@ struct Excess {
   std::string_view factor;  ///< That makes it possible; empty if none does.
 };
 
-std::optional<Excess> excess_of(const Element& element, const ElementFindings& found) {
+const Possible* possible_for(std::string_view unit, std::string_view name) {
   const auto* range = std::ranges::find_if(possible, [&](const Possible& one) {
-    return one.unit == element.unit && Assignment{std::string(one.names)}.matches(element.name);
+    return one.unit == unit && Assignment{std::string(one.names)}.matches(name);
   });
-  if (range == possible.end()) return std::nullopt;
+  return range != possible.end() ? range : nullptr;
+}
+
+/// In lower case, without blanks or the punctuation that joins words.
+std::string compacted(std::string_view text) {
+  std::string form = lower_case(text);
+  std::erase_if(
+      form, [](char c) { return std::string_view(" _-/,()[]").find(c) != std::string_view::npos; });
+  for (const std::string_view mark : {"（", "）"}) {
+    if (const auto at = form.find(mark); at != std::string::npos) form.erase(at, mark.size());
+  }
+  return form;
+}
+
+/// Removes the first of the words that the text starts with.
+bool strip_front(std::string_view& text, std::string_view words) {
+  for (const std::string_view word : split(words, '|')) {
+    if (!text.starts_with(word)) continue;
+    text.remove_prefix(word.size());
+    return true;
+  }
+  return false;
+}
+
+bool names_air_temperature(std::string_view form) {
+  constexpr std::string_view qualifiers =
+      "maximum|minimum|max|min|mean|average|avg|air|daily|2m|日|平均|最高|最低|空气";
+  while (strip_front(form, qualifiers)) {
+  }
+  if (!strip_front(form,
+                   "temperature|temperatur|temp|tmax|tmin|tavg|tmean|tobs|tair|t2m|气温|氣溫|温度"))
+    return false;
+  while (strip_front(form, qualifiers)) {
+  }
+  return form.empty();
+}
+
+/// What the header shows of an element whose name brings no unit.
+struct Temperature {
+  const Possible* range = nullptr;  ///< Null if it is none.
+  bool is_celsius = false;          ///< Else it may be in kelvins or Fahrenheit.
+};
+
+Temperature temperature_of(const Element& element, bool has_stated_unit) {
+  constexpr auto celsius =
+      std::to_array<std::string_view>({"°c", "ºc", "℃", "degc", "celsius", "摄氏度", "c"});
+  const bool has_celsius_unit =
+      has_stated_unit && std::ranges::count(celsius, compacted(element.unit)) != 0;
+  if (!element.unit.empty() && !has_celsius_unit) return {};
+  const std::string form = compacted(element.name);
+  const auto* mark = std::ranges::find_if(celsius, [&](auto one) { return form.ends_with(one); });
+  const std::string stem = form.substr(0, form.size() - (mark != celsius.end() ? mark->size() : 0));
+  if (names_air_temperature(stem)) {
+    const bool is_chinese = (stem.back() & 0x80) != 0;
+    return {possible_for("°C", "tem"), has_celsius_unit || mark != celsius.end() || is_chinese};
+  }
+  // Any other thing in °C may be as hot as the ground, unless it is a sum or says it is in tenths.
+  const auto has = [&](std::string_view word) { return form.find(word) != std::string::npos; };
+  if ((!has_celsius_unit && (mark == celsius.end() || *mark == "c")) ||
+      std::ranges::any_of(split("sum|cum|degreeday|gdd|hdd|cdd|积|累|0.1|tenth", '|'), has))
+    return {};
+  return {possible_for("°C", "gst"), true};
+}
+
+bool fits_kelvins_or_fahrenheit(const ElementFindings& found) {
+  return (found.lowest >= 160 && found.highest <= 345) ||
+         (found.lowest >= -166 && found.highest <= 140);
+}
+
+std::optional<Excess> excess_of(const Element& element, const Possible* range,
+                                const ElementFindings& found) {
+  if (range == nullptr) return std::nullopt;
   // Above zero, a floor only tells what is plausible: a balloon's pressure is lower.
   const bool is_low = range->lowest < 0 && found.lowest < range->lowest;
   if (found.highest <= range->highest && !is_low) return std::nullopt;
@@ -81,17 +153,19 @@ std::string remark_on_units(std::vector<std::string> units) {
 
 }  // namespace
 
-UnitVerdict judge_assumed_units(std::span<const Element* const> elements, const Findings& findings,
+UnitVerdict judge_assumed_units(std::span<const Unscaled> elements, const Findings& findings,
                                 std::string_view files) {
   UnitVerdict verdict;
   std::vector<std::string> units;
   std::vector<std::string> causes;
   std::vector<std::string> scales;
   std::vector<std::string> doubted;
-  for (const Element* element : elements) {
+  for (const auto& [element, has_stated_unit] : elements) {
     const ElementFindings& found = findings.of(element->name);
-    if (element->since == 0) units.push_back(element->name + ' ' + element->unit);
-    if (is_coded_direction(*element, found) && !verdict.doubt) {
+    const bool is_known = !has_stated_unit && !element->unit.empty() &&
+                          element->unit == known_element(element->name).unit;
+    if (is_known && element->since == 0) units.push_back(element->name + ' ' + element->unit);
+    if (is_known && is_coded_direction(*element, found) && !verdict.doubt) {
       verdict.doubt = Error(
           Fault::bad_input,
           fmt::format("{}: {} never passes {}, so it is not in degrees", files,
@@ -100,10 +174,21 @@ UnitVerdict judge_assumed_units(std::span<const Element* const> elements, const 
                       "of degrees, or --scale {}=1 if it is right.",
                       element->name, element->name));
     }
-    const auto excess = excess_of(*element, found);
+    const Temperature temperature =
+        is_known ? Temperature() : temperature_of(*element, has_stated_unit);
+    const Possible* range =
+        is_known ? possible_for(element->unit, element->name) : temperature.range;
+    const auto excess = excess_of(*element, range, found);
     if (!excess) continue;
-    std::string cause =
-        fmt::format("{} reaches {} {}", element->name, excess->value, element->unit);
+    if (!is_known && !temperature.is_celsius && fits_kelvins_or_fahrenheit(found)) {
+      if (element->since != 0 || found.has_fraction) continue;
+      verdict.remarks.push_back(
+          fmt::format("{} reaches {}, so it is not in °C. It was loaded as it is; if it is in "
+                      "tenths, load it again with --scale {}.",
+                      element->name, excess->value, shell_word(element->name + "=0.1")));
+      continue;
+    }
+    std::string cause = fmt::format("{} reaches {} {}", element->name, excess->value, range->unit);
     if (excess->factor.empty()) {
       verdict.remarks.push_back(cause + ", which cannot be. It was loaded as it is.");
       continue;

@@ -23,7 +23,8 @@ constexpr std::string_view instant_names =
     " datetime timestamp datetimeutc timeutc utctime obstime observationtime observedat validtime "
     "tm valid datetimelocal localtime timelocal localdate aaaammjjhh "
     "messdatum 日期时间 观测时间 资料时间 数据时间 北京时间 北京时 世界时 ";
-constexpr std::string_view time_names = " time 时间 时刻 uhrzeit hhmm 时分 ";
+constexpr std::string_view time_names =
+    " time 时间 时刻 uhrzeit hhmm hhmi hhmn hrmn hrmin hourmin hourminute 时分 hhmmss 时分秒 ";
 constexpr std::string_view date_names =
     " date obsdate observationdate sampledate yyyymmdd aaaammjj datum 日期 观测日期 年月日 ";
 constexpr std::string_view year_day_names = " doy dayofyear julianday jday yday 日序 ";
@@ -33,6 +34,11 @@ constexpr std::array<std::string_view, 6> part_names{" year yeardata yr yyyy 年
                                                      " hour hourdata hr hh 时 小时 时次 ",
                                                      " minute min mindata 分 分钟 ",
                                                      " second sec 秒 "};
+constexpr std::string_view total_words =
+    " total totals grandtotal subtotal gesamt 合计 总计 小计 汇总 ";
+constexpr std::string_view summary_words =
+    " sum average avg mean max maximum min minimum summe mittel 平均 平均值 均值 最大 最大值 "
+    "最小 最小值 最高 最低 累计 总和 求和 ";
 constexpr std::size_t hour_part = 3;
 /// These tell only by their order: `mm` is two things, and `dd` elsewhere the wind's direction.
 constexpr std::array<std::string_view, 5> short_part_names{" yy yyyy yr year ", " mm ", " dd ",
@@ -71,6 +77,7 @@ bool has_date(std::string_view text) {
 
 bool is_time_of_day(std::string_view text) {
   if (text.starts_with("1899-12-3")) return true;  // the first day of Access and Excel
+  if (text.starts_with("0.") || text.starts_with("0,")) return true;  // a fraction of a day
   return !has_date(text) && text.size() < std::string_view("1970-01-01 00:00").size();
 }
 
@@ -94,6 +101,20 @@ std::optional<std::size_t> find_only(std::size_t count, Fits fits) {
 bool has_any(std::string_view form, std::initializer_list<std::string_view> words) {
   return std::ranges::any_of(words,
                              [&](auto word) { return form.find(word) != std::string::npos; });
+}
+
+/// Chinese has no spaces, and puts the word that matters last.
+bool mentions(std::string_view text, std::string_view list) {
+  const auto is_listed = [list](std::string_view word) {
+    return list.find(listed_form(word)) != std::string_view::npos;
+  };
+  const std::size_t two_characters = std::string_view("合计").size();
+  for (const std::size_t length : {two_characters, two_characters / 2 * 3}) {
+    if (text.size() > length && (text.back() & 0x80) != 0 &&
+        is_listed(text.substr(text.size() - length)))
+      return true;
+  }
+  return std::ranges::any_of(split(text, ' '), is_listed);
 }
 
 /// Adds the parts from `first` on, as far as they go.
@@ -229,18 +250,30 @@ bool names_part_of_time(std::string_view name) {
 }
 
 bool names_summary(std::string_view text) {
-  constexpr std::string_view others =
-      " sum average avg mean max maximum min minimum summe mittel 平均 平均值 均值 最大 最大值 "
-      "最小 最小值 最高 最低 累计 ";
-  return names_total(text) || others.find(listed_form(text)) != std::string_view::npos;
+  return names_total(text) || summary_words.find(listed_form(text)) != std::string_view::npos;
 }
 
 bool names_total(std::string_view text) {
-  constexpr std::string_view totals =
-      " total totals grandtotal subtotal gesamt 合计 总计 小计 汇总 ";
   if (text.empty() || is_digit(text.back())) return false;  // as nearly every id does
   if (text.ends_with("：")) text.remove_suffix(std::string_view("：").size());
-  return totals.find(listed_form(text)) != std::string_view::npos;
+  return total_words.find(listed_form(text)) != std::string_view::npos;
+}
+
+bool mentions_total(std::string_view text) {
+  return names_total(text) || mentions(text, total_words);
+}
+
+bool mentions_summary(std::string_view text) {
+  return mentions_total(text) || mentions(text, summary_words);
+}
+
+std::size_t clock_digits_in_name(std::string_view name) {
+  const std::string form = listed_form(name);
+  const std::string lower = lower_case(name);  // with its remark, as in `Time (HHMM)`
+  if (has_any(lower, {"hhmmss", "时分秒"})) return 6;
+  const bool is_packed = has_any(lower, {"hhmm", "时分"}) ||
+                         has_any(form, {"hhmm", "hhmi", "hhmn", "hrmn", "hrmin", "hourmin"});
+  return is_packed ? 4 : 0;
 }
 
 bool names_station_or_time(std::string_view name) {

@@ -30,6 +30,9 @@ std::optional<std::size_t> find_rank_column(std::span<const std::string> names,
 /// The offset from UTC that a name such as `time_utc` or `Time (GMT+8)` states.
 std::optional<Micros> offset_in_name(std::string_view name);
 
+/// 4 for a name such as `hhmm`, 6 for `hhmmss`, else 0.
+std::size_t clock_digits_in_name(std::string_view name);
+
 bool names_station_or_time(std::string_view name);
 
 /// Whether the name is that of a month, a day, an hour or the like.
@@ -39,5 +42,8 @@ bool names_part_of_time(std::string_view name);
 bool names_total(std::string_view text);
 /// The same, or a word such as `Mean` or `MAX`, which one might be.
 bool names_summary(std::string_view text);
+/// Whether such a word is among those of a longer label, as in `Monthly total` or `月平均`.
+bool mentions_total(std::string_view text);
+bool mentions_summary(std::string_view text);
 
 }  // namespace hymet

@@ -283,15 +283,13 @@ class Decider {
       if (!header.units.empty() && !header.units[column.column].empty())
         stated.insert(column.element.name);
     }
-    std::vector<const Element*> assumed;
+    std::vector<Unscaled> assumed;
     for (const Element& element : definition_.elements) {
       const auto is_it = [&](const Assignment& rule) { return rule.matches(element.name); };
-      if (!element.unit.empty() && element.kind != ElementKind::code &&
-          reading_.findings.columns.contains(element.name) && !stated.contains(element.name) &&
+      if (element.kind != ElementKind::code && reading_.findings.columns.contains(element.name) &&
           std::ranges::none_of(rules.scales, is_it) && std::ranges::none_of(rules.units, is_it) &&
-          std::ranges::none_of(implied.units, is_it) &&
-          element.unit == known_element(element.name).unit)
-        assumed.push_back(&element);
+          std::ranges::none_of(implied.units, is_it))
+        assumed.push_back({&element, stated.contains(element.name)});
     }
     const std::size_t files = job_.inputs.size();
     UnitVerdict verdict = judge_assumed_units(

@@ -9,6 +9,7 @@
 
 #include "core/parallel.hpp"
 #include "observations/ingest/column_names.hpp"
+#include "observations/ingest/midnights.hpp"
 #include "observations/ingest/overlap.hpp"
 #include "observations/ingest/remembered.hpp"
 #include "observations/ingest/replay.hpp"
@@ -46,11 +47,13 @@ Batch earliest_rows(const Batch& batch) {
 /// Threads take pieces in turn, which is the only part of the work that is done in order.
 class Pass {
  public:
-  Pass(const Job& job, const Findings& plan, Reach reach, Progress& progress)
+  Pass(const Job& job, const Findings& plan, Reach reach, Progress& progress,
+       bool midnights_are_dates)
       : job_(job),
         plan_(plan),
         is_sample_(reach == Reach::sample),
         skips_bad_(job.options.flag("skip-bad")),
+        midnights_are_dates_(midnights_are_dates),
         progress_(progress) {
     reading_.load = std::make_unique<Load>(job.dataset_name, job.base, job.scratch);
     reading_.stations = std::make_unique<StationColumns>(*reading_.load, job.stations);
@@ -69,6 +72,8 @@ class Pass {
     return std::move(reading_);
   }
 
+  const MidnightFindings& midnights() const { return midnights_; }
+
  private:
   struct Task {
     std::uint64_t number = 0;
@@ -86,7 +91,7 @@ class Pass {
     Task task;
     try {
       while (take(task)) {
-        RowReader rows(*task.layout, plan_, job_.limits, stations);
+        RowReader rows(*task.layout, plan_, job_, stations, midnights_are_dates_);
         read_piece(task, rows, records, batch);
         progress_.advance(task.piece->byte_size());
         task.piece.reset();
@@ -94,6 +99,7 @@ class Pass {
         const std::scoped_lock lock(results_mutex_);
         rows.add_findings_to(reading_.findings);
         reading_.headings += rows.headings;
+        midnights_ += rows.midnights();
       }
     } catch (...) {
       const std::scoped_lock lock(turn_mutex_);
@@ -260,6 +266,7 @@ class Pass {
   const Findings& plan_;
   bool is_sample_;
   bool skips_bad_;
+  bool midnights_are_dates_;
   Progress& progress_;
   Reading reading_;
 
@@ -275,6 +282,7 @@ class Pass {
 
   std::shared_mutex definition_mutex_;
   std::mutex results_mutex_;  // guards those below, and what rows add to reading_
+  MidnightFindings midnights_;
   OverlapGuard overlap_;
   RepeatedHours repeated_hours_;
 };
@@ -282,7 +290,22 @@ class Pass {
 }  // namespace
 
 Reading read_inputs(const Job& job, const Findings& plan, Reach reach, Progress& progress) {
-  return Pass(job, plan, reach, progress).run();
+  const Midnights meaning = midnights_of(job);
+  if (meaning == Midnights::dates) {
+    Pass pass(job, plan, reach, progress, true);
+    Reading reading = pass.run();
+    if (!pass.midnights().seen) return reading;
+    if (!pass.midnights().has_other_instants) {
+      reading.notes.emplace_back("Read midnights as dates; --midnights times keeps them as times.");
+      return reading;
+    }
+    progress.begin("Reading again", job.bytes);
+  }
+  Pass pass(job, plan, reach, progress, false);
+  Reading reading = pass.run();
+  if (meaning == Midnights::unsettled && reach == Reach::whole)
+    refuse_doubtful_midnights(job, reading, pass.midnights());
+  return reading;
 }
 
 }  // namespace hymet

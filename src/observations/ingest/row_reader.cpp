@@ -42,9 +42,9 @@ StationNumber StationCache::follow(Entry& entry) {
   return entry.number;
 }
 
-RowReader::RowReader(const Layout& layout, const Findings& plan, const Limits& limits,
-                     StationCache& stations)
-    : layout_(layout), limits_(limits), stations_(stations), times_(layout, plan) {
+RowReader::RowReader(const Layout& layout, const Findings& plan, const Job& job,
+                     StationCache& stations, bool midnights_are_dates)
+    : layout_(layout), job_(job), stations_(stations), times_(layout, plan, midnights_are_dates) {
   if (const auto marks = plan.marks.find(layout.input); marks != plan.marks.end())
     mark_ = marks->second.mark();
   mark_ = layout.decimal_mark.value_or(mark_);
@@ -54,7 +54,7 @@ RowReader::RowReader(const Layout& layout, const Findings& plan, const Limits& l
   }
   elements_.reserve(layout.elements.size());
   for (const ElementColumn& column : layout.elements) {
-    elements_.emplace_back(layout, column, plan.of(column.element.name), mark_, limits);
+    elements_.emplace_back(layout, column, plan.of(column.element.name), mark_, job.limits);
   }
 }
 
@@ -155,12 +155,18 @@ std::optional<StationNumber> RowReader::read_station(std::string_view name, std:
   const bool is_column_name = layout_.time_columns.empty() && layout_.station_column &&
                               name == layout_.header.names[*layout_.station_column];
   if (const auto known = is_column_name ? std::nullopt : stations_.find(name)) return known;
-  if (layout_.time_columns.empty() && layout_.station_column && names_total(name))
+  if (layout_.station_column && (names_summary(name) || mentions_total(name)) &&
+      !is_vouched_for(name)) {
+    problem_ = {line,
+                fmt::format("{} may be a station, or a row that sums up others", in_quotes(name)),
+                fmt::format("Give --new-station {} if it is a station.", shell_word(bare_id(name))),
+                layout_.header.names[*layout_.station_column]};
     return std::nullopt;
-  if (name.size() > limits_.station_id_bytes) {
+  }
+  if (name.size() > job_.limits.station_id_bytes) {
     throw_over_limit(
         fmt::format("{}, line {}: the station {}", layout_.name, line, in_quotes(name)),
-        "station_id_bytes", limits_.station_id_bytes);
+        "station_id_bytes", job_.limits.station_id_bytes);
   }
   const bool has_controls = std::ranges::any_of(name, [](unsigned char c) { return c < ' '; });
   const std::string_view id = bare_id(name);
@@ -215,15 +221,26 @@ bool RowReader::is_heading(const Records& records, std::size_t row, bool is_firs
 
 bool RowReader::is_summary(const Records& records, std::size_t row) const {
   const auto fields = std::span(records.fields).subspan(row * records.width, records.width);
-  if (layout_.time_columns.empty())
-    return layout_.station_column && names_total(fields[*layout_.station_column]);
+  if (const auto station = layout_.station_column;
+      station && names_total(fields[*station]) && !is_vouched_for(fields[*station]))
+    return true;
+  if (layout_.time_columns.empty()) return false;
+  const std::string_view time = fields[layout_.time_columns[0]];
+  if (mentions_total(time)) return true;
   // A time that has been written, however badly, makes it a report.
   const auto has_digit = [&](std::size_t column) {
     return std::ranges::any_of(fields[column], is_digit);
   };
   const auto label = std::ranges::find_if_not(fields, &std::string_view::empty);
   return std::ranges::none_of(layout_.time_columns, has_digit) && label != fields.end() &&
-         (names_summary(*label) || names_summary(fields[layout_.time_columns[0]]));
+         (names_summary(*label) || mentions_total(*label) || mentions_summary(time));
+}
+
+bool RowReader::is_vouched_for(std::string_view name) const {
+  const std::string_view id = bare_id(name);
+  const auto is_it = [id](const std::string& given) { return Assignment{given}.matches(id); };
+  return (job_.base && job_.base->stations->find(id)) ||
+         std::ranges::any_of(job_.options.list("new-station"), is_it);
 }
 
 /// To set such a row aside would put the rows below it into the wrong columns.

@@ -40,8 +40,8 @@ class StationCache {
 class RowReader {
  public:
   /// The arguments must outlive it.
-  RowReader(const Layout& layout, const Findings& plan, const Limits& limits,
-            StationCache& stations);
+  RowReader(const Layout& layout, const Findings& plan, const Job& job, StationCache& stations,
+            bool midnights_are_dates);
 
   /// Empties the batch, keeping its memory, and gives it this input's columns.
   void start(Batch& batch);
@@ -49,6 +49,7 @@ class RowReader {
   void read(Records& records, Batch& batch);
   /// Once, at the end.
   void add_findings_to(Findings& findings);
+  const MidnightFindings& midnights() const { return times_.midnights; }
 
   std::vector<RepeatedHours::Row> repeated;  ///< Of the batch.
   Occurrences headings;                      ///< Rows of units or totals, and repeated headers.
@@ -61,10 +62,12 @@ class RowReader {
   bool is_heading(const Records& records, std::size_t row, bool is_first) const;
   /// Whether it is a spreadsheet's row of totals or means.
   bool is_summary(const Records& records, std::size_t row) const;
+  /// Whether the dataset has the station, or `--new-station` says that it is one.
+  bool is_vouched_for(std::string_view name) const;
   void refuse_other_header(const Records& records, std::size_t row) const;
 
   const Layout& layout_;
-  const Limits& limits_;
+  const Job& job_;
   StationCache& stations_;
   char mark_ = '.';
   TimeReader times_;

@@ -156,7 +156,7 @@ bool is_remembered(std::string_view option) {
   return accumulates(option) ||
          is_among(option, {"input-tz", "station", "station-column", "time-column", "time-format",
                            "date-order", "decimal", "name-pattern", "encoding", "skip", "columns",
-                           "drop", "records", "sheet", "hash-lines"});
+                           "drop", "records", "sheet", "hash-lines", "midnights"});
 }
 
 }  // namespace hymet

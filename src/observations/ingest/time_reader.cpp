@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "formats/written_time.hpp"
+#include "observations/ingest/column_names.hpp"
 
 namespace hymet {
 namespace {
@@ -59,10 +60,23 @@ void drop_fillers(std::string& date, std::string_view& clock) {
 
 }  // namespace
 
-TimeReader::TimeReader(const Layout& layout, const Findings& plan)
+TimeReader::TimeReader(const Layout& layout, const Findings& plan, bool midnights_are_dates)
     : layout_(layout),
       has_free_clock_(layout.time_format.empty() || layout.time_format == serial_format ||
-                      layout.time_format.ends_with("%j %H:%M")) {
+                      layout.time_format.ends_with("%j %H:%M")),
+      midnights_are_dates_(midnights_are_dates) {
+  if (layout.time_columns.size() > 1) {
+    const std::string& clock = layout.header.names[layout.time_columns.back()];
+    clock_digits_ = clock_digits_in_name(clock);
+    has_hour_column_ = names_part_of_time(clock);
+  }
+  // A layout, or a zone that the input itself states, shows that its times of day are meant.
+  const auto fixes_times = [](const Options::Entry& entry) {
+    return is_among(entry.first, {"layout", "input-tz"});
+  };
+  midnights.has_other_instants =
+      !midnights_are_dates &&
+      (layout.has_zone_in_name || std::ranges::any_of(layout.header.implied, fixes_times));
   findings.read_month_first =
       layout.month_first.value_or(static_cast<bool>(plan.date_order.month_first));
   const auto planned = plan.clocks.find(layout.input);
@@ -101,13 +115,27 @@ std::optional<RowTime> TimeReader::read(const Records& records, std::size_t row)
 std::optional<RowTime> TimeReader::read_anew(std::string_view text, std::uint64_t line) {
   auto written = parse_like_last(text);
   if (!written) written = parse(trimmed(text), line);
+  if (written) screen_midnight(*written, text, line);
   const auto time = written ? place(*written, text, line) : std::nullopt;
   last_text_ = text;
   day_.reset();
-  if (time) remember_day(*written);
+  if (time && midnights.has_other_instants) remember_day(*written);
   last_written_ = written;
   last_time_ = time;
   return time;
+}
+
+void TimeReader::screen_midnight(WrittenTime& time, std::string_view text, std::uint64_t line) {
+  if (!time.has_time_of_day || midnights.has_other_instants) return;
+  if (time.offset || time.local % micros_per_day != 0 ||
+      is_written_as_24(text, layout_.time_format, time.local)) {
+    midnights.has_other_instants = true;
+    return;
+  }
+  const Time day = Time::date(time.local / micros_per_day);
+  midnights.seen.add(layout_.input, line, text);
+  midnights.days.include({day, day});
+  time.has_time_of_day = !midnights_are_dates_;
 }
 
 void TimeReader::remember_day(const WrittenTime& written) {
@@ -170,19 +198,28 @@ std::string_view TimeReader::respelled_date(std::string_view field, std::uint64_
                                   unsigned(day.day()));
 }
 
-/// Gives `930`, and the `0.39583` that goes with a spreadsheet's count of days, as `09:30`.
+/// Gives `930`, and a spreadsheet's fraction of a day, `0.39583`, as `09:30`.
 std::string_view TimeReader::respelled_clock(std::string_view field) {
-  using Reading = ClockFindings::BareReading;
-  if (clocks.serials && (field.starts_with("0.") || field.starts_with("0,"))) {
+  using Bare = ClockFindings::BareReading;
+  if ((clocks.serials || !has_hour_column_) &&
+      (field.starts_with("0.") || field.starts_with("0,"))) {
     const auto time = read_serial_time(field);
     if (!time) return field;
     const Micros seconds = time->local / micros_per_second;
     return respelled_ =
                fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
   }
-  if (field.size() > 4 || !std::ranges::all_of(field, is_digit)) return field;
+  if (field.size() > std::max<std::size_t>(clock_digits_, 4) ||
+      !std::ranges::all_of(field, is_digit))
+    return field;
   int number = 0;
   for (const char digit : field) number = number * 10 + (digit - '0');
+  if (clock_digits_ == 4)
+    return respelled_ = fmt::format("{:02}:{:02}", number / 100, number % 100);
+  if (clock_digits_ == 6) {
+    return respelled_ =
+               fmt::format("{:02}:{:02}:{:02}", number / 10'000, number / 100 % 100, number % 100);
+  }
   const bool may_be_hour = field.size() <= 2 && number <= 24;
   if (!may_be_hour) {
     ++(field.size() > 2 ? clocks.bare.packed : clocks.bare.minutes);
@@ -190,8 +227,7 @@ std::string_view TimeReader::respelled_clock(std::string_view field) {
     ++clocks.bare.hours;
   }
   const bool needs_minutes = layout_.time_format.ends_with(":%M");
-  if (clocks.read_bare_as == Reading::hours ||
-      (clocks.read_bare_as == Reading::either && may_be_hour)) {
+  if (clocks.read_bare_as == Bare::hours || (clocks.read_bare_as == Bare::either && may_be_hour)) {
     if (!needs_minutes || !may_be_hour) return field;
     number *= 100;
   }

@@ -6,6 +6,7 @@
 #include "formats/records.hpp"
 #include "observations/ingest/findings.hpp"
 #include "observations/ingest/layout.hpp"
+#include "observations/ingest/midnights.hpp"
 
 namespace hymet {
 
@@ -19,7 +20,7 @@ struct RowTime {
 class TimeReader {
  public:
   /// The layout must outlive it.
-  TimeReader(const Layout& layout, const Findings& plan);
+  TimeReader(const Layout& layout, const Findings& plan, bool midnights_are_dates);
 
   /// Gives nothing for a time that is unreadable or does not exist, and problem() then says why.
   /// Throws if the time needs a zone and there is none, or two that differ.
@@ -28,6 +29,7 @@ class TimeReader {
 
   DateOrderFindings findings;
   ClockFindings clocks;
+  MidnightFindings midnights;
   bool has_zoneless_times = false;
 
  private:
@@ -46,11 +48,16 @@ class TimeReader {
   bool is_serial(std::string_view text) const;
   std::optional<WrittenTime> parse(std::string_view text, std::uint64_t line);
   std::optional<WrittenTime> parse_like_last(std::string_view text) const;
+  /// Notes what the time shows, and makes a date of a midnight that is to be one.
+  void screen_midnight(WrittenTime& time, std::string_view text, std::uint64_t line);
   std::optional<RowTime> place(const WrittenTime& time, std::string_view text, std::uint64_t line);
 
   const Layout& layout_;
   /// The format leaves it open how a time of day in a column of its own is written.
   bool has_free_clock_;
+  std::size_t clock_digits_ = 0;  ///< 4 or 6 where that column is called `hhmm` or `hhmmss`.
+  bool has_hour_column_ = false;  ///< It is called `hour`, so `0.5` is no fraction of a day.
+  bool midnights_are_dates_;
   std::string joined_;
   std::string respelled_;
   std::string last_text_;
