@@ -1,13 +1,22 @@
 #include "service/backup/backup.hpp"
 
+#include "catalog/inspection.hpp"
 #include "cli/commands.hpp"
 
 namespace hymet::cli {
 namespace {
 
+/// A damaged link between pages can lead to sound but outdated records, which no read notices.
+void require_sound_pages(Invocation& call) {
+  Inspection inspection(Mending::nothing, call.progress(),
+                        [](const Finding& finding) { throw_damaged(finding.what); });
+  call.inspect_folder(call.store_folder(), inspection);
+}
+
 void run_backup(Invocation& call) {
   const std::string& folder = call.arguments[0];
   if (!call.options.flag("verify")) {
+    require_sound_pages(call);
     return call.report(
         back_up(call.store(Opening::existing), folder, call.options, call.progress()));
   }

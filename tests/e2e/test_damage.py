@@ -11,10 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 import fastavro
 import lmdb
 import pytest
-from tile_reader import checksum
+from tile_reader import checksum, label
 
 pytestmark = pytest.mark.embedded
-PAGE = 4096
+PAGE, LABEL = 4096, 4
 FILES = {
     "a.txt": b"first " * 40,
     "b.txt": b"second",
@@ -71,7 +71,7 @@ def records(hymet, shelf, change=None):
 def spoil(hymet, shelf, key, at, mask=1):
     def change(edit, found):
         value = bytearray(found[key])
-        value[at] ^= mask
+        value[LABEL + at] ^= mask
         edit.put(key, bytes(value))
 
     records(hymet, shelf, change)
@@ -239,7 +239,7 @@ def test_a_damaged_tile_is_named_and_the_rest_of_it_is_saved(filled, count):
     pick = random.Random(count).randrange
     for _ in range(count):
         shutil.copytree(hymet.folder / "sound", hymet.store, dirs_exist_ok=True)
-        spoil(hymet, "tiles", key, pick(len(tile) - 8), 1 << pick(8))
+        spoil(hymet, "tiles", key, pick(len(tile) - LABEL - 8), 1 << pick(8))
         assert_right_or_refused(hymet, right)
         [finding] = check(hymet, status=1)
         assert finding["dataset"] == "surface"
@@ -275,7 +275,7 @@ def test_a_flipped_bit_in_any_record_is_undone(filled, shelf):
     right, sound = answers(filled), records(filled, shelf)
     pick = random.Random(shelf)
     for key in pick.sample(sorted(sound), min(len(sound), 3)):
-        spoil(filled, shelf, key, pick.randrange(len(sound[key])), 1 << pick.randrange(8))
+        spoil(filled, shelf, key, pick.randrange(len(sound[key]) - LABEL), 1 << pick.randrange(8))
         assert_right_or_refused(filled, right)
         assert "damaged" in verdicts(check(filled, status=1))
         check(filled, "--repair", status=int(key == b"format"))
@@ -295,7 +295,7 @@ def test_a_flipped_bit_in_any_record_is_undone(filled, shelf):
         ("tail_sizes", b"", "mended", "dataset surface"),
         ("tail", b"", "lost", "station 'S1', 2024-07-12T00:00:00Z"),
         ("directory", b"", "lost", "2024-07-01T00:00:00Z"),
-        ("log", b"", "damaged", "its log"),
+        ("log", b"", "lost", "its log"),
     ],
 )
 def test_a_ruined_record_is_made_again_or_done_without(filled, shelf, start, verdict, named):
@@ -306,9 +306,34 @@ def test_a_ruined_record_is_made_again_or_done_without(filled, shelf, start, ver
     check(filled, status=1)
     findings = check(filled, "--repair", status=int(verdict != "mended"))
     assert any(f["verdict"] == verdict and named in f["what"] for f in findings), findings
-    assert verdicts(check(filled, status=int(verdict == "damaged"))) <= {"damaged"}
+    assert check(filled) == []
+    filled("backup", filled.folder / "backup")
     if verdict == "mended":
         assert answers(filled)[:3] == right[:3]
+
+
+@pytest.mark.parametrize("shelf", [*SHELVES.split(), "tiles"])
+def test_a_wrong_byte_in_a_key_is_refused_and_undone(filled, shelf):
+    right, sound = answers(filled), records(filled, shelf)
+    key = max(sound)
+    moved = key[:-1] + bytes([key[-1] ^ 0x55])
+    records(filled, shelf, lambda edit, _: edit.put(moved, edit.pop(key)))
+    assert_right_or_refused(filled, right)
+    assert "a key fails its checksum" in filled.error("backup", filled.folder / "backup")
+    assert verdicts(check(filled, status=1)) == {"damaged"}
+    assert verdicts(check(filled, "--repair")) == {"mended"}
+    assert (records(filled, shelf), answers(filled)) == (sound, right)
+
+
+def test_a_store_that_has_lost_a_log_entry_can_be_backed_up_and_restored(filled):
+    right = answers(filled)
+    records(filled, "log", lambda edit, found: edit.delete(sorted(found)[1]))
+    assert verdicts(check(filled, "--repair", status=1)) == {"lost"}
+    assert "has lost what revision 2 did" in filled.error("undo", "surface", "2")
+    filled("backup", filled.folder / "backup")
+    shutil.rmtree(filled.store)
+    filled("restore", filled.folder / "backup")
+    assert (check(filled), answers(filled)[:3]) == ([], right[:3])
 
 
 def test_rows_that_have_vanished_are_missed(filled):
@@ -320,8 +345,9 @@ def test_rows_that_have_vanished_are_missed(filled):
 
 def test_the_tiles_of_a_dead_load_are_freed(filled):
     tile = (1000).to_bytes(8)
-    records(filled, "tiles", lambda edit, _: edit.put(tile, b"unfinished"))
-    records(filled, "unpublished", lambda edit, _: edit.put(b"slot" + tile, b""))
+    records(filled, "tiles", lambda edit, _: edit.put(tile, label("tiles", tile) + b"unfinished"))
+    key = b"slot" + tile
+    records(filled, "unpublished", lambda edit, _: edit.put(key, label("unpublished", key)))
     assert verdicts(check(filled)) == {"leftover"}
     assert verdicts(check(filled, "--repair")) == {"mended"}
     assert tile not in records(filled, "tiles")
@@ -390,7 +416,8 @@ def test_a_newer_format_is_refused_by_name_and_left_untouched(filled, part):
     commands = [["check"], ["check", "--repair"], ["reindex"]]
     pack, _ = place(filled, "a.txt")
     if part == "tables":
-        records(filled, "meta", lambda edit, _: edit.put(b"format", b"\2" + checksum(b"\2")))
+        newer = label("meta", b"format") + b"\2"
+        records(filled, "meta", lambda edit, _: edit.put(b"format", newer + checksum(newer)))
         commands += [
             ["status"],
             ["load", "surface", "fix.csv"],

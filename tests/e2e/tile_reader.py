@@ -20,6 +20,21 @@ def unseal(data):
     return Bytes(data[:-4])
 
 
+SHELVES = [
+    *("meta", "catalog", "datasets", "definitions", "stations", "log", "sources"),
+    *("directory", "tiles", "unpublished", "tail", "tail_sizes", "touches"),
+]
+
+
+def label(shelf, key):
+    return bytes(byte ^ SHELVES.index(shelf) for byte in checksum(key))
+
+
+def value_in(shelf, key, stored):
+    assert stored[:4] == label(shelf, key)
+    return Bytes((stored if shelf == "tiles" else unseal(stored).read())[4:])
+
+
 class Bytes(io.BytesIO):
     def byte(self):
         return self.read(1)[0]
@@ -132,23 +147,23 @@ def read_dataset(store, name, revision):
     with lmdb.open(str(store / "tables"), readonly=True, lock=False, max_dbs=16) as tables:
 
         def records(database, prefix):
-            handle = tables.open_db(database, create=False)
+            handle = tables.open_db(database.encode(), create=False)
             with tables.begin(handle) as transaction:
-                return {key: value for key, value in transaction.cursor() if key.startswith(prefix)}
+                return {key: value_in(database, key, stored) for key, stored in transaction.cursor() if key.startswith(prefix)}
 
-        own = unseal(records(b"datasets", b"")[name.encode()]).varint().to_bytes(4)
-        definition = json.load(unseal(list(records(b"definitions", own).values())[-1]))
+        own = records("datasets", b"")[name.encode()].varint().to_bytes(4)
+        definition = json.load(list(records("definitions", own).values())[-1])
         ids = []
-        for data in map(unseal, records(b"stations", own).values()):
+        for data in records("stations", own).values():
             while data.tell() < len(data.getvalue()):
                 ids.append(data.sized().decode())
         rows = [
-            r for key, data in records(b"tail", own).items() for r in tail_rows(key, unseal(data))
+            r for key, data in records("tail", own).items() for r in tail_rows(key, data)
         ]
-        tiles = records(b"tiles", b"")
-        for entry in map(unseal, records(b"directory", own).values()):
+        tiles = records("tiles", b"")
+        for entry in records("directory", own).values():
             _, _, tile, of_tile = entry.signed(), entry.signed(), entry.varint(), entry.varint()
-            parts = Bytes(tiles[tile.to_bytes(8)])
+            parts = tiles[tile.to_bytes(8)]
             for part in filter(None, (parts.sized(), parts.sized())):
                 rows += row_set(Bytes(part), of_tile)
 

@@ -8,11 +8,13 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <exception>
 #include <utility>
 
 #include "backends/embedded/ballast.hpp"
 #include "backends/embedded/environment.hpp"
+#include "backends/embedded/record_checks.hpp"
 #include "catalog/restore_gate.hpp"
 #include "core/bytes.hpp"
 #include "core/checksum.hpp"
@@ -23,16 +25,33 @@
 namespace hymet {
 namespace {
 
-constexpr std::array<const char*, shelf_count> shelf_names{
-    "meta",      "catalog", "datasets",    "definitions", "stations",   "log",    "sources",
-    "directory", "tiles",   "unpublished", "tail",        "tail_sizes", "touches"};
+/// Looks a key up, and stays there for a change.
+struct Lookup {
+  Lookup(MDB_txn* transaction, unsigned handle, Shelf shelf, std::string_view key) {
+    MDB_cursor* opened = nullptr;
+    check_lmdb(mdb_cursor_open(transaction, handle, &opened), "read the store");
+    cursor.reset(opened);
+    const auto found = CheckedMoves(opened, shelf).seek(key);
+    if (found && found->key == key) stored = found->stored;
+  }
 
-const char* name_of(Shelf shelf) { return shelf_names.at(static_cast<std::size_t>(shelf)); }
+  std::unique_ptr<MDB_cursor, decltype(&mdb_cursor_close)> cursor{nullptr, mdb_cursor_close};
+  std::optional<std::string_view> stored;
+};
 
-MDB_val to_lmdb(std::string_view bytes) { return {bytes.size(), const_cast<char*>(bytes.data())}; }
+std::string_view unseal_record(Shelf shelf, std::string_view stored) {
+  const std::string_view labelled = unseal(stored, name_of(shelf));
+  if (labelled.size() < sizeof(Label)) throw_damaged("a record is too short");
+  return labelled.substr(sizeof(Label));
+}
 
-std::string_view from_lmdb(MDB_val bytes) {
-  return {static_cast<const char*>(bytes.mv_data), bytes.mv_size};
+/// The shelves are made in one commit, so a store has all of them or none.
+bool has_any_shelf(MDB_txn* transaction) {
+  MDB_dbi list = 0;
+  MDB_stat found{};
+  check_lmdb(mdb_dbi_open(transaction, nullptr, 0, &list), "open the store's tables");
+  mdb_stat(transaction, list, &found);
+  return found.ms_entries != 0 || found.ms_depth != 0;
 }
 
 std::uint64_t get_number(const Transaction& transaction, std::string_view name) {
@@ -91,25 +110,25 @@ unsigned Transaction::handle(Shelf shelf) const {
 }
 
 std::optional<std::string_view> Transaction::get(Shelf shelf, std::string_view key) const {
-  MDB_val wanted = to_lmdb(key);
-  MDB_val value;
-  const int status = mdb_get(transaction_, handle(shelf), &wanted, &value);
-  if (status == MDB_NOTFOUND || status == MDB_BAD_VALSIZE) return std::nullopt;
-  check_lmdb(status, "read the store");
-  return from_lmdb(value);
+  const auto stored = Lookup(transaction_, handle(shelf), shelf, key).stored;
+  return stored ? std::optional(stored->substr(sizeof(Label))) : std::nullopt;
 }
 
 void Transaction::put(Shelf shelf, std::string_view key, std::string_view value) {
+  // Beside a damaged key, the record could land where no search would find it.
+  const Lookup place(transaction_, handle(shelf), shelf, key);
+  const Label label = label_of(shelf, key);
   MDB_val stored_key = to_lmdb(key);
-  MDB_val stored_value = to_lmdb(value);
+  MDB_val room{sizeof label + value.size(), nullptr};
   database_.environment_->check_write(
-      mdb_put(transaction_, handle(shelf), &stored_key, &stored_value, 0));
+      mdb_cursor_put(place.cursor.get(), &stored_key, &room, MDB_RESERVE));
+  std::memcpy(room.mv_data, &label, sizeof label);
+  value.copy(static_cast<char*>(room.mv_data) + sizeof label, value.size());
 }
 
 void Transaction::erase(Shelf shelf, std::string_view key) {
-  MDB_val stored_key = to_lmdb(key);
-  const int status = mdb_del(transaction_, handle(shelf), &stored_key, nullptr);
-  if (status != MDB_NOTFOUND) database_.environment_->check_write(status);
+  const Lookup place(transaction_, handle(shelf), shelf, key);
+  if (place.stored) database_.environment_->check_write(mdb_cursor_del(place.cursor.get(), 0));
 }
 
 void Transaction::erase_prefix(Shelf shelf, std::string_view prefix) {
@@ -119,13 +138,15 @@ void Transaction::erase_prefix(Shelf shelf, std::string_view prefix) {
 }
 
 std::optional<std::string_view> Transaction::get_sealed(Shelf shelf, std::string_view key) const {
-  const auto sealed = get(shelf, key);
-  return sealed ? std::optional(unseal(*sealed, name_of(shelf))) : std::nullopt;
+  const auto stored = Lookup(transaction_, handle(shelf), shelf, key).stored;
+  return stored ? std::optional(unseal_record(shelf, *stored)) : std::nullopt;
 }
 
 void Transaction::put_sealed(Shelf shelf, std::string_view key, std::string value) {
-  seal(value);
-  put(shelf, key, value);
+  std::string label;
+  put_fixed(label, label_of(shelf, key));
+  seal(value.insert(0, label));
+  put(shelf, key, std::string_view(value).substr(sizeof(Label)));
 }
 
 std::uint64_t Transaction::next_number(std::string_view counter) {
@@ -163,20 +184,17 @@ Cursor::Cursor(const Transaction& transaction, Shelf shelf, std::string prefix)
 Cursor::~Cursor() { mdb_cursor_close(cursor_); }
 
 bool Cursor::move(int operation, std::string_view key) {
-  MDB_val found = to_lmdb(key);
-  MDB_val value;
-  const int status = mdb_cursor_get(cursor_, &found, &value, static_cast<MDB_cursor_op>(operation));
-  key_ = {};
-  if (status == MDB_NOTFOUND) return false;
-  check_lmdb(status, "read the store");
-  key_ = from_lmdb(found);
-  value_ = from_lmdb(value);
+  CheckedMoves moves(cursor_, shelf_, std::exchange(key_, {}));
+  const auto found = operation == MDB_SET_RANGE ? moves.seek(key)
+                                                : moves.move(static_cast<MDB_cursor_op>(operation));
+  if (!found) return false;
+  key_ = found->key;
+  value_ = found->stored;
   return key_.starts_with(prefix_);
 }
 
 bool Cursor::seek(std::string_view rest) {
-  const std::string key = prefix_ + std::string(rest);
-  return move(key.empty() ? MDB_FIRST : MDB_SET_RANGE, key);
+  return move(MDB_SET_RANGE, prefix_ + std::string(rest));
 }
 
 bool Cursor::seek_at_or_before(std::string_view rest) {
@@ -188,7 +206,7 @@ bool Cursor::next() { return move(MDB_NEXT); }
 
 bool Cursor::previous() { return move(MDB_PREV); }
 
-std::string_view Cursor::sealed_value() const { return unseal(value_, name_of(shelf_)); }
+std::string_view Cursor::sealed_value() const { return unseal_record(shelf_, value_); }
 
 struct Database::Writer {
   const std::function<void(Transaction&)>& job;
@@ -212,7 +230,12 @@ bool Database::open_shelves(unsigned flags) {
   for (std::size_t shelf = 0; shelf < shelf_count; ++shelf) {
     const int status = mdb_dbi_open(transaction.transaction_, shelf_names[shelf],
                                     flags == MDB_RDONLY ? 0 : MDB_CREATE, &handles_[shelf]);
-    if (status == MDB_NOTFOUND) return false;
+    if (status == MDB_NOTFOUND && !has_any_shelf(transaction.transaction_)) return false;
+    unsigned kind = 0;
+    if (status == MDB_SUCCESS) mdb_dbi_flags(transaction.transaction_, handles_[shelf], &kind);
+    if (status == MDB_NOTFOUND || status == MDB_INCOMPATIBLE || kind != 0) {
+      throw_damaged(fmt::format("the table of {} cannot be found", shelf_names[shelf]));
+    }
     check_lmdb(status, "open the store's tables");
     if (shelf != static_cast<std::size_t>(Shelf::meta)) continue;
     if (const std::uint64_t found = get_number(transaction, "format"); found > format_version) {

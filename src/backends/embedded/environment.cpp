@@ -48,7 +48,8 @@ void check_lmdb(int status, std::string_view action) {
   if (status == MDB_SUCCESS) return;
   if (status > 0) throw_system_error(status, action);
   const std::string cause = fmt::format("cannot {}: {}", action, mdb_strerror(status));
-  if (status == MDB_CORRUPTED || status == MDB_PAGE_NOTFOUND || status == MDB_INVALID) {
+  if (status == MDB_CORRUPTED || status == MDB_PAGE_NOTFOUND || status == MDB_INVALID ||
+      status == MDB_CURSOR_FULL) {
     throw_damaged(cause);
   }
   throw Error(status == MDB_MAP_FULL ? Fault::no_space : Fault::unavailable, cause);

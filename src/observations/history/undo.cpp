@@ -150,6 +150,10 @@ Commit require_undoable(const Table& table, const Dataset& dataset, Revision rev
     throw Error(Fault::conflict, fmt::format("revision {} is an expiry, which destroys", revision),
                 "Load the rows again, or restore a backup.");
   }
+  if (commit.action == "lost") {
+    throw Error(Fault::conflict, fmt::format("the log has lost what revision {} did", revision),
+                "Load the right values, or restore a backup.");
+  }
   if (commit.touched.empty()) {
     throw Error(
         Fault::conflict, fmt::format("revision {} ({}) changed no rows", revision, commit.action),

@@ -10,6 +10,7 @@
 #include "backends/embedded/damage/tile_salvage.hpp"
 #include "backends/embedded/tile_lock.hpp"
 #include "backends/embedded/tiles/tile_writer.hpp"
+#include "core/checksum.hpp"
 #include "core/parallel.hpp"
 #include "observations/ledger/inspection.hpp"
 
@@ -57,7 +58,13 @@ class DatasetInspector {
 
   /// Returns whether its directory can be read.
   bool run() {
-    if (sweep(Shelf::log, "an entry of its log")) inspect_log(table_, dataset_, inspection_);
+    const auto lose_entry = [](Transaction&, std::string_view, Finding& finding) {
+      finding.verdict = Verdict::lost;
+    };
+    if (sweep(Shelf::log, "an entry of its log", lose_entry)) {
+      if (inspection_.repairs()) fill_log();
+      inspect_log(table_, dataset_, inspection_);
+    }
     sweep(Shelf::sources, "a note of a loaded file",
           [](auto&&... /*loading it again is harmless*/) {});
     sweep(Shelf::touches, "a note for the cache",
@@ -110,6 +117,38 @@ class DatasetInspector {
     return [this, shelf](Transaction& transaction, std::string_view key, Finding& finding) {
       note_loss(transaction, place_of(shelf, key).times, finding);
     };
+  }
+
+  /// Gives each revision that has lost its log entry a blank one, since a backup needs them all.
+  void fill_log() {
+    Stamp before;
+    while (before.revision < dataset_.stamp.revision) {
+      const Revision last = std::min(before.revision + log_page, dataset_.stamp.revision);
+      for (const Commit& commit : table_.log(dataset_, before.revision, last)) {
+        while (before.revision + 1 < commit.stamp.revision) before = put_blank_entry(before);
+        before = commit.stamp;
+      }
+      while (before.revision < last) before = put_blank_entry(before);
+    }
+  }
+
+  Stamp put_blank_entry(const Stamp& before) {
+    Commit blank{.action = "lost"};
+    blank.stamp = {before.revision + 1, random_bytes(Stamp::id_bytes), before.time + 1};
+    if (blank.stamp.revision == dataset_.stamp.revision) blank.stamp = dataset_.stamp;
+    blank.touched = dataset_.span;
+    database_.write([&](Transaction& transaction) {
+      LmdbLedgerEdit(transaction, heads_, newest_head(transaction).dataset.id)
+          .put(Page::log, ordered_key(blank.stamp.revision), serialize(blank));
+    });
+    inspection_.report(
+        {.verdict = Verdict::lost,
+         .what = fmt::format(
+             "dataset {}: its log no longer says who wrote revision {}, when, or from what",
+             dataset_.name, blank.stamp.revision),
+         .remedy = "Its values are intact. Only a backup has the entry.",
+         .dataset = dataset_.name});
+    return blank.stamp;
   }
 
   void check_tail_sizes() {

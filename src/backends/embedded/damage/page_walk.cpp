@@ -78,9 +78,10 @@ std::string PageWalk::read(std::uint64_t offset, std::uint64_t size) const {
   return bytes;
 }
 
-void PageWalk::fault(const std::string& shelf, std::uint64_t page, std::string what) {
+void PageWalk::fault(const std::string& shelf, std::uint64_t page, std::string what,
+                     bool loses_nothing) {
   ++faults_;
-  listener_.fault({page, page * page_size_, shelf, std::move(what)});
+  listener_.fault({page, page * page_size_, shelf, std::move(what), loses_nothing});
 }
 
 std::optional<PageWalk::Start> PageWalk::read_start(std::uint64_t page, std::string_view view) {
@@ -185,7 +186,7 @@ void PageWalk::walk_page(Trip& trip, std::uint64_t page, int levels, Bound low, 
     is_ordered = is_ordered && !(low && is_below(key, *low)) && (!high || is_below(key, *high)) &&
                  (i == first || is_below(nodes[i - 1].key, key));
   }
-  if (!is_ordered) fault(trip.shelf, page, "its keys are out of order");
+  if (!is_ordered) fault(trip.shelf, page, "its keys are out of order", true);
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     const Node& node = nodes[i];
     if (!is_branch) {
@@ -227,9 +228,9 @@ bool PageWalk::take_overflow(const Trip& trip, std::uint64_t page, const Node& n
   return true;
 }
 
-std::string PageWalk::value_of(const Node& node) const {
-  if (node.flags != overflow_node) return std::string(node.data);
-  return read(u64(node.data, 0) * page_size_ + page_header, node.number);
+std::string PageWalk::value_of(const Node& node, std::uint64_t most) const {
+  if (node.flags != overflow_node) return std::string(node.data.substr(0, most));
+  return read(u64(node.data, 0) * page_size_ + page_header, std::min(node.number, most));
 }
 
 void PageWalk::walk_shelf(std::uint64_t page, const Node& node) {
@@ -239,7 +240,10 @@ void PageWalk::walk_shelf(std::uint64_t page, const Node& node) {
   if (node.flags != tree_node || tree.flags != 0) fault(main_name, page, "a table has wrong flags");
   const auto visit = [&](std::uint64_t leaf, const Node& record) {
     if (record.flags > overflow_node) fault(shelf, leaf, "a record has wrong flags");
-    if (listener_.record) listener_.record(shelf, record.key, [&] { return value_of(record); });
+    if (listener_.record) {
+      listener_.record(shelf, leaf, record.key,
+                       [&](std::uint64_t most) { return value_of(record, most); });
+    }
   };
   walk_tree({shelf, false, visit}, tree, page);
 }

@@ -19,15 +19,17 @@ struct PageFault {
   std::uint64_t offset = 0;  ///< Of that page in the file.
   std::string shelf;         ///< The named database, or what else the page belongs to.
   std::string what;
+  bool loses_nothing = false;  ///< A copy of the records puts it right.
 };
 
 class PageWalk {
  public:
   struct Listener {
     std::function<void(const PageFault&)> fault;
-    /// If set, it is given each record that can be reached. `value` reads it.
-    std::function<void(const std::string& shelf, std::string_view key,
-                       const std::function<std::string()>& value)>
+    /// If set, it is given each record that can be reached. `value` reads up to so many bytes of
+    /// it.
+    std::function<void(const std::string& shelf, std::uint64_t page, std::string_view key,
+                       const std::function<std::string(std::uint64_t most)>& value)>
         record;
   };
 
@@ -36,6 +38,7 @@ class PageWalk {
 
   /// Whether those pages are sound, so that LMDB can open the file.
   bool has_sound_start() const { return has_sound_start_; }
+  std::uint64_t page_size() const { return page_size_; }
   /// The named databases that run() has found.
   const std::vector<std::string>& shelves() const { return shelves_; }
 
@@ -72,7 +75,8 @@ class PageWalk {
   using Bound = std::optional<std::string_view>;
 
   std::string read(std::uint64_t offset, std::uint64_t size) const;
-  void fault(const std::string& shelf, std::uint64_t page, std::string what);
+  void fault(const std::string& shelf, std::uint64_t page, std::string what,
+             bool loses_nothing = false);
   bool take_page(const std::string& shelf, std::uint64_t page, std::uint64_t named_by);
   std::optional<Start> read_start(std::uint64_t page, std::string_view view);
   std::uint64_t newest_freeing(const Start& start);
@@ -80,7 +84,7 @@ class PageWalk {
   void walk_page(Trip& trip, std::uint64_t page, int levels, Bound low, Bound high);
   void walk_tree(Trip trip, const Tree& tree, std::uint64_t named_by);
   bool take_overflow(const Trip& trip, std::uint64_t page, const Node& node);
-  std::string value_of(const Node& node) const;
+  std::string value_of(const Node& node, std::uint64_t most = UINT64_MAX) const;
   void walk_shelf(std::uint64_t page, const Node& node);
   void walk_free_list();
 

@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 
+#include <bit>
+
+#include "backends/embedded/record_checks.hpp"
 #include "core/bytes.hpp"
 #include "core/checksum.hpp"
 #include "core/file.hpp"
@@ -28,7 +31,7 @@ bool find_damaged(const Database& database, const ShelfCare& care, std::string& 
 bool treat(Database& database, const ShelfCare& care, const Record& record, bool mends,
            Inspection& inspection) {
   const std::optional<Record> original = undo_one_flip(record);
-  Finding finding = care.describe(original ? original->key : record.key);
+  Finding finding = care.describe(record.key);
   finding.what += original ? " has a flipped bit" : " fails its checksum";
   const bool is_mendable = original || care.do_without;
   if (!mends || !is_mendable) {
@@ -39,12 +42,12 @@ bool treat(Database& database, const ShelfCare& care, const Record& record, bool
   if (!original) set_aside(database, "record", record);
   finding.verdict = Verdict::mended;
   database.write([&](Transaction& transaction) {
-    if (transaction.get(care.shelf, record.key) != record.value) return;
-    transaction.erase(care.shelf, record.key);
-    if (!original) return care.do_without(transaction, record.key, finding);
-    if (!transaction.get(care.shelf, original->key)) {
-      transaction.put(care.shelf, original->key, original->value);
+    if (transaction.get(care.shelf, record.key) != record.value.substr(sizeof(Label))) return;
+    if (original) {
+      return transaction.put(care.shelf, record.key, original->value.substr(sizeof(Label)));
     }
+    transaction.erase(care.shelf, record.key);
+    care.do_without(transaction, record.key, finding);
   });
   inspection.report(finding);
   return true;
@@ -63,16 +66,40 @@ std::optional<Record> undo_one_flip(Record record) {
   constexpr std::size_t longest = 16384;  // Other damage then passes for a flip once in 30,000.
   if (record.value.size() > longest) return std::nullopt;
   std::vector<Record> explanations;
-  for (std::string* part : {&record.key, &record.value}) {
-    for (std::size_t bit = 0; bit < 8 * part->size(); ++bit) {
-      char& byte = (*part)[bit / 8];
-      const char stored = byte;
-      byte = static_cast<char>(stored ^ (1 << bit % 8));
-      if (is_sound(record)) explanations.push_back(record);
-      byte = stored;
-    }
+  for (std::size_t bit = 0; bit < 8 * record.value.size(); ++bit) {
+    char& byte = record.value[bit / 8];
+    const char stored = byte;
+    byte = static_cast<char>(stored ^ (1 << bit % 8));
+    if (is_sound(record)) explanations.push_back(record);
+    byte = stored;
   }
   return explanations.size() == 1 ? std::optional(explanations[0]) : std::nullopt;
+}
+
+Record relabelled(Shelf shelf, Record record) {
+  std::string label;
+  put_fixed(label, label_of(shelf, record.key));
+  record.value.replace(0, label.size(), label);
+  return record;
+}
+
+std::optional<Record> undo_key_damage(Shelf shelf, Record record) {
+  if (record.value.size() < sizeof(Label)) return std::nullopt;
+  const bool is_sealed = shelf != Shelf::tiles && shelf != Shelf::unpublished;
+  const Label wrong_bits = load_fixed<Label>(record.value.data()) ^ label_of(shelf, record.key);
+  if (is_sealed ? is_sound(relabelled(shelf, record)) : std::has_single_bit(wrong_bits)) {
+    return relabelled(shelf, std::move(record));
+  }
+  if (is_sealed && !is_sound(record)) return std::nullopt;
+  for (char& byte : record.key) {
+    const char stored = byte;
+    for (int wrong = 1; wrong < 256; ++wrong) {
+      byte = static_cast<char>(stored ^ wrong);
+      if (has_label(shelf, record.key, record.value)) return record;
+    }
+    byte = stored;
+  }
+  return std::nullopt;
 }
 
 std::filesystem::path place_aside(const std::filesystem::path& tables, std::string_view label) {

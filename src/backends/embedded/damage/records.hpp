@@ -14,14 +14,21 @@ namespace hymet {
 
 struct Record {
   std::string key;
-  std::string value;  ///< With its checksum.
+  std::string value;  ///< As stored, with its label and checksum.
 };
 
 bool is_sound(const Record& record);
 
-/// The record as it was, if exactly one flipped bit explains its checksum. A record too long for
-/// that to be all but certain gives nothing.
+/// The record as it was, if exactly one flipped bit in its value explains its checksum. A record
+/// too long for that to be all but certain gives nothing.
 std::optional<Record> undo_one_flip(Record record);
+
+/// The same for a record whose label is not that of its key, if one wrong byte in the key or damage
+/// to the label alone explains that.
+std::optional<Record> undo_key_damage(Shelf shelf, Record record);
+
+/// With the label of its key, whatever it had.
+Record relabelled(Shelf shelf, Record record);
 
 /// A new path in the store's `damaged/` folder, which is made if need be.
 std::filesystem::path place_aside(const std::filesystem::path& tables, std::string_view label);
@@ -32,7 +39,7 @@ void set_aside(const Database& database, std::string_view label, const Record& r
 struct ShelfCare {
   Shelf shelf;
   std::string prefix;
-  /// Names the record, whose key may be damaged too.
+  /// Names the record.
   std::function<Finding(std::string_view key)> describe;
   /// For damage beyond one bit: makes do without the record, which has been set aside and erased,
   /// and gives the finding its verdict and remedy. Unset, only a backup helps.

@@ -5,12 +5,14 @@
 #include <lmdb.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <memory>
 
 #include "backends/embedded/damage/page_walk.hpp"
 #include "backends/embedded/damage/records.hpp"
 #include "backends/embedded/environment.hpp"
+#include "backends/embedded/record_checks.hpp"
 #include "core/bytes.hpp"
 #include "core/text.hpp"
 
@@ -42,7 +44,9 @@ class Copy {
     if (!environment_) throw Error(Fault::unavailable, "cannot create " + in_quotes(path.native()));
   }
 
-  void put(const std::string& shelf, std::string key, std::string value) {
+  /// A record that was damaged gives way to another with its key.
+  void put(const std::string& shelf, Record record, bool was_damaged) {
+    auto& [key, value] = record;
     if (!transaction_) {
       MDB_txn* raw = nullptr;
       check(mdb_txn_begin(environment_.get(), nullptr, 0, &raw));
@@ -52,7 +56,9 @@ class Copy {
     check(mdb_dbi_open(transaction_.get(), shelf.c_str(), MDB_CREATE, &handle));
     MDB_val stored_key{key.size(), key.data()};
     MDB_val stored_value{value.size(), value.data()};
-    check(mdb_put(transaction_.get(), handle, &stored_key, &stored_value, 0));
+    const int status = mdb_put(transaction_.get(), handle, &stored_key, &stored_value,
+                               was_damaged ? MDB_NOOVERWRITE : 0);
+    if (status != MDB_KEYEXIST) check(status);
     waiting_bytes_ += key.size() + value.size();
     if (waiting_bytes_ > std::size_t{16} << 20) commit();
   }
@@ -70,39 +76,60 @@ class Copy {
   std::size_t waiting_bytes_ = 0;
 };
 
+std::optional<Shelf> shelf_named(std::string_view name) {
+  const auto place = std::ranges::find(shelf_names, name) - shelf_names.begin();
+  return place < std::ssize(shelf_names) ? std::optional(static_cast<Shelf>(place)) : std::nullopt;
+}
+
 struct Survey {
   std::vector<PageFault> faults;  ///< The first few.
   std::uint64_t fault_count = 0;
   bool has_all_shelves = false;
   bool is_newer = false;
+  bool loses_nothing = true;
 };
 
 Survey survey(const fs::path& folder, const File& data) {
   constexpr std::size_t most_faults = 1000;
   Survey found;
   const auto note = [&](const PageFault& fault) {
+    found.loses_nothing = found.loses_nothing && fault.loses_nothing;
     if (++found.fault_count <= most_faults) found.faults.push_back(fault);
   };
-  // Opening the store reads its format, so that record cannot wait to be checked with the others.
-  const auto read_format = [&](const std::string& shelf, std::string_view key, const auto& value) {
-    if (shelf != "meta" || key != "format") return;
-    const std::string sealed = value();
+  const PageWalk start(data, {[](const PageFault& /*fault*/) {}});
+  // No cursor gets past a damaged key, and opening the store reads its format. So neither can wait
+  // to be checked with the values.
+  const auto check_record = [&](const std::string& name, std::uint64_t page, std::string_view key,
+                                const auto& value) {
+    const std::optional<Shelf> shelf = shelf_named(name);
+    if (shelf && !has_label(*shelf, key, value(sizeof(Label)))) {
+      const bool is_mendable =
+          found.loses_nothing &&
+          undo_key_damage(*shelf, {std::string(key), value(UINT64_MAX)}).has_value();
+      return note({page, page * start.page_size(), name, "a key fails its checksum", is_mendable});
+    }
+    if (shelf != Shelf::meta || key != "format") return;
+    const std::string sealed = value(UINT64_MAX);
     if (!is_sound({std::string(key), sealed}))
-      return note({0, 0, shelf, "the format is unreadable"});
-    found.is_newer = ByteReader(sealed).varint() > Database::format_version;
+      return note({0, 0, name, "the format is unreadable"});
+    found.is_newer = ByteReader(std::string_view(sealed).substr(sizeof(Label))).varint() >
+                     Database::format_version;
   };
   // A read transaction keeps writers from reusing the pages that the walk will come to.
   RawEnvironment environment(nullptr, mdb_env_close);
-  if (PageWalk(data, {[](const PageFault& /*fault*/) {}}).has_sound_start()) {
+  if (start.has_sound_start()) {
     environment = open_environment(folder, MDB_RDONLY, ample_map(data));
   }
   MDB_txn* raw = nullptr;
   if (environment) mdb_txn_begin(environment.get(), nullptr, MDB_RDONLY, &raw);
   const RawTransaction pin(raw, mdb_txn_abort);
 
-  PageWalk walk(data, {note, read_format});
+  PageWalk walk(data, {note, check_record});
   walk.run();
-  found.has_all_shelves = walk.shelves().size() == shelf_count;
+  found.has_all_shelves = walk.shelves().size() == shelf_count &&
+                          std::ranges::all_of(walk.shelves(), [](const auto& name) {
+                            return shelf_named(name).has_value();
+                          });
   if (found.faults.empty() && !found.has_all_shelves && !walk.shelves().empty()) {
     note({0, 0, "the list of tables", "it does not have the tables of a store"});
   }
@@ -127,10 +154,20 @@ fs::path rebuild(const fs::path& folder, const File& data) {
   fs::remove(fresh);
   {
     Copy copy(fresh, ample_map(data));
-    const auto save = [&](const std::string& shelf, std::string_view key, const auto& value) {
-      Record record{std::string(key), value()};
-      if (shelf == "meta" && !is_sound(record)) record = undo_one_flip(record).value_or(record);
-      copy.put(shelf, std::move(record.key), std::move(record.value));
+    const auto save = [&](const std::string& name, std::uint64_t /*page*/, std::string_view key,
+                          const auto& value) {
+      const Shelf shelf = shelf_named(name).value();
+      Record record{std::string(key), value(UINT64_MAX)};
+      if (has_label(shelf, key, record.value)) {
+        if (shelf == Shelf::meta && !is_sound(record))
+          record = undo_one_flip(record).value_or(record);
+        copy.put(name, std::move(record), false);
+      } else if (std::optional<Record> original = undo_key_damage(shelf, record)) {
+        copy.put(name, std::move(*original), true);
+      } else if (shelf != Shelf::tiles && shelf != Shelf::unpublished && !is_sound(record)) {
+        // The value is ruined and the key may be right, so the loss can be named later.
+        copy.put(name, relabelled(shelf, std::move(record)), true);
+      }
     };
     PageWalk(data, {[](const PageFault& /*fault*/) {}, save}).run();
     copy.commit();
@@ -184,6 +221,12 @@ void inspect_table_file(const fs::path& folder, Inspection& inspection) {
                   "Stop every hymet that uses this store, and run 'hymet check --repair'.");
   }
   const fs::path kept = rebuild(folder, data);
+  if (found.loses_nothing) {
+    return report(
+        Verdict::mended,
+        fmt::format("The tables have been rebuilt, and the old file is kept as damaged/{}.",
+                    kept.filename().native()));
+  }
   report(
       Verdict::lost,
       fmt::format("The tables have been rebuilt from all that could be read, and the old file is "
