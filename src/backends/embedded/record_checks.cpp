@@ -81,6 +81,7 @@ std::optional<CheckedMoves::Found> CheckedMoves::move(MDB_cursor_op operation,
   MDB_val value{};
   const int status = mdb_cursor_get(cursor_, &at, &value, operation);
   if (status == MDB_NOTFOUND) return std::nullopt;
+  require(status != MDB_BAD_TXN);  // LMDB has met a link to nowhere, and said nothing then.
   if (status != MDB_SUCCESS) check_lmdb(status, "read the store");
   const Found found{{static_cast<const char*>(at.mv_data), at.mv_size},
                     {static_cast<const char*>(value.mv_data), value.mv_size}};

@@ -42,18 +42,13 @@ class Copy {
   Copy(const fs::path& path, std::uint64_t map_bytes)
       : environment_(open_environment(path, MDB_NOSUBDIR | MDB_NOLOCK, map_bytes)) {
     if (!environment_) throw Error(Fault::unavailable, "cannot create " + in_quotes(path.native()));
+    for (const char* shelf : shelf_names) open_shelf(shelf);
   }
 
   /// A record that was damaged gives way to another with its key.
   void put(const std::string& shelf, Record record, bool was_damaged) {
     auto& [key, value] = record;
-    if (!transaction_) {
-      MDB_txn* raw = nullptr;
-      check(mdb_txn_begin(environment_.get(), nullptr, 0, &raw));
-      transaction_.reset(raw);
-    }
-    MDB_dbi handle = 0;
-    check(mdb_dbi_open(transaction_.get(), shelf.c_str(), MDB_CREATE, &handle));
+    const MDB_dbi handle = open_shelf(shelf.c_str());
     MDB_val stored_key{key.size(), key.data()};
     MDB_val stored_value{value.size(), value.data()};
     const int status = mdb_put(transaction_.get(), handle, &stored_key, &stored_value,
@@ -69,6 +64,17 @@ class Copy {
   }
 
  private:
+  MDB_dbi open_shelf(const char* name) {
+    if (!transaction_) {
+      MDB_txn* raw = nullptr;
+      check(mdb_txn_begin(environment_.get(), nullptr, 0, &raw));
+      transaction_.reset(raw);
+    }
+    MDB_dbi handle = 0;
+    check(mdb_dbi_open(transaction_.get(), name, MDB_CREATE, &handle));
+    return handle;
+  }
+
   static void check(int status) { check_lmdb(status, "copy the tables"); }
 
   RawEnvironment environment_;
