@@ -149,7 +149,11 @@ def read_dataset(store, name, revision):
         def records(database, prefix):
             handle = tables.open_db(database.encode(), create=False)
             with tables.begin(handle) as transaction:
-                return {key: value_in(database, key, stored) for key, stored in transaction.cursor() if key.startswith(prefix)}
+                return {
+                    key: value_in(database, key, stored)
+                    for key, stored in transaction.cursor()
+                    if key.startswith(prefix)
+                }
 
         own = records("datasets", b"")[name.encode()].varint().to_bytes(4)
         definition = json.load(list(records("definitions", own).values())[-1])
@@ -157,9 +161,7 @@ def read_dataset(store, name, revision):
         for data in records("stations", own).values():
             while data.tell() < len(data.getvalue()):
                 ids.append(data.sized().decode())
-        rows = [
-            r for key, data in records("tail", own).items() for r in tail_rows(key, data)
-        ]
+        rows = [r for key, data in records("tail", own).items() for r in tail_rows(key, data)]
         tiles = records("tiles", b"")
         for entry in records("directory", own).values():
             _, _, tile, of_tile = entry.signed(), entry.signed(), entry.varint(), entry.varint()
