@@ -155,10 +155,11 @@ std::set<std::string> FileBatch::damaged_among(std::vector<FileEntry> stored) co
   return names;
 }
 
-void FileBatch::store_again(const FileEntry& version, const FileEntry& source) {
+void FileBatch::store_again(const FileEntry& version, const FileEntry& source,
+                            const PackSource& packs) {
   encode_again(version, [&](std::uint64_t offset) -> std::string_view {
     piece_.clear();
-    FileReader(context_.writer.packs(), source, offset, piece_bytes).read(piece_);
+    FileReader(packs, source, offset, piece_bytes).read(piece_);
     return piece_;
   });
 }

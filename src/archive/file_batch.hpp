@@ -45,8 +45,9 @@ class FileBatch {
   void add(std::string name, std::string_view bytes, const FileClaims& claims);
   void add(std::string name, const File& file, std::uint64_t size, const FileClaims& claims);
 
-  /// Writes a stored version anew, from the blocks of `source`, which has the same bytes.
-  void store_again(const FileEntry& version, const FileEntry& source);
+  /// Writes a stored version anew, from the blocks of `source`, which has the same bytes and lies
+  /// in `packs`.
+  void store_again(const FileEntry& version, const FileEntry& source, const PackSource& packs);
 
   /// Takes over what waits in another batch, so that one commit stores both.
   void absorb(FileBatch other);

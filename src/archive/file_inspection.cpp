@@ -26,10 +26,17 @@ bool touches(const FileEntry& entry, const Paths& packs) {
                              [&](const Extent& extent) { return packs.contains(extent.pack); });
 }
 
+bool is_readable(const PackSource& packs, FileEntry& entry) {
+  bool is_sound = true;
+  find_unreadable(packs, {&entry, 1}, [&](auto& /*entry*/, auto& /*why*/) { is_sound = false; });
+  return is_sound;
+}
+
 class FileInspector {
  public:
-  FileInspector(Catalog& catalog, PackStore& packs, FileBatch& batch, Inspection& inspection)
-      : catalog_(catalog), packs_(packs), batch_(batch), inspection_(inspection) {}
+  FileInspector(Catalog& catalog, PackStore& packs, FileBatch& batch, Inspection& inspection,
+                const PackSource* spare)
+      : catalog_(catalog), packs_(packs), batch_(batch), inspection_(inspection), spare_(spare) {}
 
   void run() {
     // Entries first: all that they point at is then in the packs as they are listed.
@@ -173,18 +180,20 @@ class FileInspector {
           fmt::format(" (its earlier version of {})", format_time(Time::instant(file.received)));
     }
     packs_in_need_.insert(fault.pack);
-    for (FileEntry& twin : twins) {
-      bool is_sound = true;
-      find_unreadable(packs_, {&twin, 1}, [&](auto& /*twin*/, auto& /*why*/) { is_sound = false; });
-      if (!is_sound) continue;
-      if (inspection_.repairs()) batch_.store_again(file, twin);
-      return inspection_.report_mendable(finding);
+    for (const PackSource* source : std::array<const PackSource*, 2>{&packs_, spare_}) {
+      for (FileEntry& twin : twins) {
+        if (source == nullptr || !is_readable(*source, twin)) continue;
+        if (inspection_.repairs()) batch_.store_again(file, twin, *source);
+        return inspection_.report_mendable(finding);
+      }
     }
     // A backup's pack must not be copied over this one, which may have newer files.
     finding.remedy = is_current ? "Add the file again."
                                 : "Add that version and then the current one again, and run "
                                   "'hymet check --repair'.";
-    finding.remedy += " 'hymet files get' reads it from a backup restored into a new folder.";
+    finding.remedy += spare_ != nullptr
+                          ? " That backup has no sound copy of it."
+                          : " Or take it from a backup with 'hymet check --repair --from DIR'.";
     inspection_.report(finding);
   }
 
@@ -221,7 +230,7 @@ class FileInspector {
     inspection_.progress().begin("Moving files", counted_.count);
     for_each_page([&](std::span<const FileEntry> page) {
       for (const FileEntry& entry : page) {
-        if (touches(entry, flawed)) batch_.store_again(entry, entry);
+        if (touches(entry, flawed)) batch_.store_again(entry, entry, packs_);
       }
     });
     batch_.flush();
@@ -231,6 +240,7 @@ class FileInspector {
   PackStore& packs_;
   FileBatch& batch_;
   Inspection& inspection_;
+  const PackSource* spare_;
   Revision revision_ = 0;
   FileTotals counted_;
   bool is_count_whole_ = true;
@@ -240,8 +250,9 @@ class FileInspector {
 
 }  // namespace
 
-void inspect_files(Catalog& catalog, PackStore& packs, FileBatch& batch, Inspection& inspection) {
-  FileInspector(catalog, packs, batch, inspection).run();
+void inspect_files(Catalog& catalog, PackStore& packs, FileBatch& batch, Inspection& inspection,
+                   const PackSource* spare) {
+  FileInspector(catalog, packs, batch, inspection, spare).run();
 }
 
 }  // namespace hymet

@@ -6,12 +6,15 @@
 
 #include "cli/commands.hpp"
 #include "core/text.hpp"
+#include "service/backup/backup.hpp"
 #include "service/check.hpp"
 
 namespace hymet::cli {
 namespace {
 
 constexpr OptionSpec repair_option{"repair", "", "Mend what can be mended, and say what is left"};
+constexpr OptionSpec from_option{"from", "DIR",
+                                 "With --repair, take damaged files from this backup"};
 
 /// Holds findings back until there are many, since printing takes the progress bar away.
 class Printer final : public Progress {
@@ -82,14 +85,17 @@ Report summary(const Inspection& inspection, const Report& more) {
 }
 
 void run_check(Invocation& call) {
-  run_inspection(call,
-                 call.options.flag(repair_option.name) ? Mending::everything : Mending::nothing);
+  const bool repairs = call.options.flag(repair_option.name);
+  const auto folder = call.options.text(from_option.name);
+  if (folder && !repairs) throw Error(Fault::usage, "--from needs --repair");
+  const std::unique_ptr<PackSource> spare = folder ? open_saved_packs(*folder) : nullptr;
+  run_inspection(call, repairs ? Mending::everything : Mending::nothing, {}, spare.get());
 }
 
 }  // namespace
 
 void run_inspection(Invocation& call, Mending mending,
-                    const std::function<Report(Store&, Progress&)>& more) {
+                    const std::function<Report(Store&, Progress&)>& more, const PackSource* spare) {
   Printer printer(call);
   Inspection inspection(mending, printer, [&](const Finding& finding) { printer.add(finding); });
   Report added;
@@ -97,7 +103,7 @@ void run_inspection(Invocation& call, Mending mending,
     call.inspect_folder(call.store_folder(), inspection);
     if (inspection.count(Verdict::damaged) == 0) {
       Store& store = call.store(Opening::existing);
-      inspect_store(store, inspection);
+      inspect_store(store, inspection, spare);
       if (more) added = more(store, printer);
     }
   } catch (const Error& error) {
@@ -116,7 +122,7 @@ void add_check_command(std::vector<Command>& commands) {
                       "",
                       "Verify all that is stored, and name what is damaged",
                       "hymet check --repair",
-                      {repair_option},
+                      {repair_option, from_option},
                       Prints::report,
                       run_check});
 }

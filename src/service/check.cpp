@@ -30,7 +30,7 @@ void inspect_cluster_catalog(const Store& store, Inspection& inspection) {
 
 }  // namespace
 
-void inspect_store(Store& store, Inspection& inspection) {
+void inspect_store(Store& store, Inspection& inspection, const PackSource* spare) {
   refuse_newer_packs(*store.packs);
   const UpkeepTurn turn(store);
   std::uint64_t noted_losses = 0;
@@ -52,7 +52,8 @@ void inspect_store(Store& store, Inspection& inspection) {
     inspect("the datasets", [&] { store.table->inspect(inspection); });
   FileBatch batch({*store.pack_writer, store.config.rules, store.config.limits, *store.clock,
                    Progress::silent(), [](const FileFacts& /*file*/, FileOutcome /*outcome*/) {}});
-  inspect("the files", [&] { inspect_files(*store.catalog, *store.packs, batch, inspection); });
+  inspect("the files",
+          [&] { inspect_files(*store.catalog, *store.packs, batch, inspection, spare); });
   if (store.config.cluster && inspection.mending() == Mending::nothing)
     inspect("the catalogue", [&] { inspect_cluster_catalog(store, inspection); });
 }

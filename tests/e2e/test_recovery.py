@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from test_damage import add, check, filled, flip, get, place, records, snapshot, spoil  # noqa: F401
+from test_damage import FILES, add, check, filled, flip, get, place, records, snapshot, spoil  # noqa: F401
 
 # ruff: noqa: F811 (the fixture is imported)
 
@@ -11,18 +11,27 @@ pytestmark = pytest.mark.embedded
 ROWS = "station,time,PRE\nA,2024-07-01,1\n"
 
 
-def test_the_advice_for_a_damaged_file_keeps_those_newer_than_the_backup(hymet):
-    add(hymet, {"old.txt": b"old"})
+@pytest.mark.parametrize("is_missing", [False, True])
+def test_a_repair_takes_files_from_a_backup_and_keeps_newer_ones(hymet, is_missing):
+    add(hymet, {"old.txt": b"first"})
+    pack, offset = place(hymet, "old.txt")
+    add(hymet, FILES | {"old.txt": b"second"})
     hymet("backup", "saved")
     add(hymet, {"new.txt": b"new"})
-    pack, offset = place(hymet, "old.txt")
-    flip(pack, offset + 10)
-    [finding] = check(hymet, status=1)
-    assert "'hymet files get' reads it from a backup restored into" in finding["remedy"]
-    hymet("restore", "saved", "--store", "spare")
-    add(hymet, {"old.txt": hymet("files", "get", "old.txt", "--store", "spare")})
+    for at in [offset, place(hymet, "big.bin")[1]]:
+        flip(pack, at + 10)
+    if is_missing:
+        pack.unlink()
+    assert all("--repair --from DIR" in finding["remedy"] for finding in check(hymet, status=1))
+    assert "needs --repair" in hymet.error("check", "--from", "saved", status=2)
+    findings = check(hymet, "--repair", "--from", "saved", status=int(is_missing))
+    assert [f["file"] for f in findings if f["verdict"] != "mended"] == ["new.txt"] * is_missing
+    if is_missing:
+        add(hymet, {"new.txt": b"new"})
     hymet("check")
-    assert (get(hymet, "old.txt"), get(hymet, "new.txt")) == (b"old", b"new")
+    right = FILES | {"old.txt": b"second", "new.txt": b"new"}
+    assert {name: get(hymet, name) for name in right} == right
+    assert hymet("files", "get", "old.txt", "--as-of", 1) == "first"
 
 
 @pytest.mark.parametrize(("shelf", "start"), [("tiles", b""), ("catalog", b"\1s")])

@@ -24,6 +24,9 @@ Report back_up(Store& store, const std::filesystem::path& folder, const Options&
 /// Throws Fault::damaged, naming each file that fails its checks.
 Report verify_backup(const std::filesystem::path& folder, Progress& progress);
 
+/// A backup's packs, by their paths in the store. No backup is made into the folder while it lives.
+std::unique_ptr<PackSource> open_saved_packs(const std::filesystem::path& folder);
+
 /// Fills the empty store at `store_folder`, which `open_store` creates if need be. Nothing is
 /// changed before the whole backup has been verified.
 Report restore(const std::filesystem::path& folder, const std::filesystem::path& store_folder,

@@ -12,8 +12,10 @@
 #include "catalog/inspection.hpp"
 #include "core/parallel.hpp"
 #include "formats/avro.hpp"
+#include "service/backup/backup.hpp"
 
-namespace hymet::backup {
+namespace hymet {
+namespace backup {
 namespace {
 
 class OnePack final : public PackSource {
@@ -26,6 +28,20 @@ class OnePack final : public PackSource {
 
  private:
   File file_;
+};
+
+class SavedPacks final : public PackSource {
+ public:
+  explicit SavedPacks(Folder folder) : folder_(std::move(folder)) {}
+
+  void read(std::string_view path, std::uint64_t offset, std::span<char> out) const override {
+    const auto found = folder_.manifest().packs.find(std::string(path));
+    if (found == folder_.manifest().packs.end()) throw_damaged("the pack is missing");
+    OnePack(folder_.open(found->second.file)).read(path, offset, out);
+  }
+
+ private:
+  Folder folder_;
 };
 
 /// Advances `sound_length` over the records that pass their checks.
@@ -222,4 +238,10 @@ void restore_packs(PackStore& packs, const Folder& folder, bool takes_damage, Pr
   out.flush();
 }
 
-}  // namespace hymet::backup
+}  // namespace backup
+
+std::unique_ptr<PackSource> open_saved_packs(const std::filesystem::path& folder) {
+  return std::make_unique<backup::SavedPacks>(backup::Folder::for_reading(folder));
+}
+
+}  // namespace hymet
