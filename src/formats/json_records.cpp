@@ -128,7 +128,7 @@ class RecordVisitor {
                                                       : text.substr(0, text.rfind(']') + 1);
     }
     while (!token.empty() && token.back() <= ' ') token.remove_suffix(1);
-    if (token.empty() || token == "," || token == "}" || token == "]" || token[0] == '{')
+    if (token.empty() || std::string_view(",:{}]").find(token[0]) != std::string_view::npos)
       throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
     return token == "null" ? null_field : token;
   }

@@ -100,6 +100,7 @@ void ElementReader::read(const Records& records, Cell* out, TextPool& texts) {
 /// The loop that nearly every field of a load goes through.
 void ElementReader::read_numbers(const Records& records, Cell* out, TextPool& texts) {
   const std::size_t rows = records.size();
+  if (rows == 0) return;
   const std::size_t width = records.width;
   const std::string_view* fields = records.fields.data() + column_.column;
   read_short_numbers(fields, width, marks.read_with, {out, rows});
