@@ -267,6 +267,7 @@ def test_a_store_that_cannot_be_written_sets_nothing_aside(hymet):
 
 
 def test_a_dataset_that_cannot_be_written_holds_up_no_other_file(hymet):
+    hymet.env["TMPDIR"] = str(hymet.folder / "nowhere")  # or it would stand in for scratch/
     configure(hymet)
     with running(hymet, "watch", "in") as watcher:
         shutil.rmtree(hymet.store / "scratch")
