@@ -32,6 +32,9 @@ def test_a_repair_takes_files_from_a_backup_and_keeps_newer_ones(hymet, is_missi
     right = FILES | {"old.txt": b"second", "new.txt": b"new"}
     assert {name: get(hymet, name) for name in right} == right
     assert hymet("files", "get", "old.txt", "--as-of", 1) == "first"
+    hymet("backup", "afterwards")  # The damaged bytes are still there, but no file needs them.
+    hymet("restore", "afterwards", "--store", "restored")
+    assert hymet("files", "get", "old.txt", "--as-of", 1, "--store", "restored") == "first"
 
 
 @pytest.mark.parametrize(("shelf", "start"), [("tiles", b""), ("catalog", b"\1s")])

@@ -117,8 +117,8 @@ class Snapshot {
     for (const Space space : {Space::files, Space::tokens, Space::tags}) save_space(space);
     save_config();
     for (const Dataset& dataset : datasets) save_unless_dropped(dataset);
-    PackCopy copy =
-        save_packs(*store_.packs, needed_, folder_, manifest_.generation, is_full, progress_);
+    PackCopy copy = save_packs(*store_.packs, needed_, folder_, manifest_.spaces[Space::files].file,
+                               manifest_.generation, is_full, progress_);
     manifest_.packs = std::move(copy.packs);
     new_pack_bytes_ = copy.new_bytes;
     return std::move(manifest_);

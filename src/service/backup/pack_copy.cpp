@@ -13,6 +13,7 @@
 #include "core/parallel.hpp"
 #include "formats/avro.hpp"
 #include "service/backup/backup.hpp"
+#include "service/backup/unused_damage.hpp"
 
 namespace hymet {
 namespace backup {
@@ -58,8 +59,13 @@ void check_records(const Folder& folder, SavedPack& pack) {
 class PackSaver {
  public:
   PackSaver(const PackStore& packs, const std::string& path, const NeededPack& needed,
-            const Folder& folder, Progress& progress)
-      : packs_(packs), path_(path), needed_(needed), folder_(folder), progress_(progress) {}
+            const Folder& folder, const SavedFile& entries, Progress& progress)
+      : packs_(packs),
+        path_(path),
+        needed_(needed),
+        folder_(folder),
+        entries_(entries),
+        progress_(progress) {}
 
   SavedPack save(std::uint64_t generation, bool is_full) {
     const auto found = folder_.manifest().packs.find(path_);
@@ -119,11 +125,17 @@ class PackSaver {
 
     check_records(folder_, pack);
     pack.damage.clear();
+    if (pack.sound_length >= needed_.length) return pack;
+    const OnePack saved(folder_.open(pack.file));
+    const bool is_same_pack =
+        stored == 0 || PackWalk(saved, {path_, pack.file.length()}).marker() == needed_.marker;
+    if (is_same_pack && is_damage_unused(saved, {path_, pack.file.length()}, folder_, entries_))
+      return pack;
     if (stored == 0) {
       pack.damage = "is missing";
     } else if (stored < needed_.length) {
       pack.damage = fmt::format("has {} of its {} bytes", stored, needed_.length);
-    } else if (pack.sound_length < needed_.length) {
+    } else {
       pack.damage = fmt::format("is damaged at byte {}", pack.sound_length);
     }
     return pack;
@@ -133,6 +145,7 @@ class PackSaver {
   const std::string& path_;
   const NeededPack& needed_;
   const Folder& folder_;
+  const SavedFile& entries_;
   Progress& progress_;
   std::uint64_t new_bytes_ = 0;
 };
@@ -190,7 +203,8 @@ void note_needs(NeededPacks& needed, std::string_view key, std::string_view valu
 }
 
 PackCopy save_packs(const PackStore& packs, const NeededPacks& needed, const Folder& folder,
-                    std::uint64_t generation, bool is_full, Progress& progress) {
+                    const SavedFile& entries, std::uint64_t generation, bool is_full,
+                    Progress& progress) {
   PackCopy copy;
   std::vector<std::pair<const std::string, SavedPack>*> work;
   std::uint64_t total = 0;
@@ -202,7 +216,7 @@ PackCopy save_packs(const PackStore& packs, const NeededPacks& needed, const Fol
   progress.begin("copying packs", total);
   parallel_for(work.size(), [&](std::size_t place) {
     auto& [path, saved] = *work[place];
-    PackSaver saver(packs, path, needed.at(path), folder, progress);
+    PackSaver saver(packs, path, needed.at(path), folder, entries, progress);
     saved = saver.save(generation, is_full);
     new_bytes += saver.new_bytes();
   });

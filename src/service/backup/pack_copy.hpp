@@ -24,8 +24,10 @@ struct PackCopy {
 
 /// Copies what the folder lacks or, with `is_full`, everything, and checks each new record. Damage
 /// in the store is noted in the pack's SavedPack, and never costs the backup a sound copy.
+/// `entries` is the backup's copy of Space::files.
 PackCopy save_packs(const PackStore& packs, const NeededPacks& needed, const Folder& folder,
-                    std::uint64_t generation, bool is_full, Progress& progress);
+                    const SavedFile& entries, std::uint64_t generation, bool is_full,
+                    Progress& progress);
 
 /// With `takes_damage`, a pack that fails its checks in the backup is restored as it is.
 void restore_packs(PackStore& packs, const Folder& folder, bool takes_damage, Progress& progress);
