@@ -13,6 +13,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <mutex>
 
 #include "core/bytes.hpp"
@@ -181,11 +182,12 @@ void confine() {
     sched_setaffinity(0, sizeof processors, &processors);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
-#ifndef __SANITIZE_ADDRESS__  // which reserves terabytes
   // A damaged count of repeats asks for all the memory that there is.
-  const rlimit memory{2ULL << 30, 2ULL << 30};
+  rlim_t pages = 0;  // It counts from what is mapped already, which a sanitiser makes terabytes.
+  std::ifstream("/proc/self/statm") >> pages;
+  const rlim_t most_bytes = pages * getpagesize() + (2ULL << 30);
+  const rlimit memory{most_bytes, most_bytes};
   setrlimit(RLIMIT_DATA, &memory);
-#endif
 }
 
 }  // namespace
