@@ -48,7 +48,7 @@ def as_json(rows):
 def odd(hymet):
     """In `ids` each text is a cell and, if it may be, a station. In `names` it is an element."""
     rows = [{"station": name, "note": note, "v": 1} for name, note in NOTES.items()]
-    hymet("load", "ids", hymet.write("ids.json", as_json(rows)), "--tz", "UTC")
+    hymet("load", "ids", hymet.write("ids.json", as_json(rows)), "--tz", "UTC", "--new-station=*")
     row = {"station": "A"} | {text: n for n, text in enumerate(IDS)}
     hymet("load", "names", hymet.write("names.json", as_json([row])), "--tz", "UTC")
     places = [{"station": s, "name": f"<{s}>", "lat": 1, "lon": n} for n, s in enumerate(NOTES)]
@@ -89,7 +89,7 @@ def test_spreadsheets_get_texts_that_load_back(odd, dataset):
     texts = [[cell for cell in row if isinstance(cell, str) and cell != DAY] for row in expected]
     for name in "out.csv", "out.xlsx":
         odd("query", dataset, "-o", name)
-        odd("load", name, name, "--tz", "UTC")
+        odd("load", name, name, "--tz", "UTC", "--new-station=*")
         assert table(odd, name) == expected
 
     with (odd.folder / "out.csv").open(newline="") as file:
