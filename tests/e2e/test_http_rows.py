@@ -13,6 +13,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
+from wire import SANITIZED
 
 ROWS = "/v1/datasets/obs/rows"
 SURFACE = """\
@@ -312,7 +313,7 @@ def test_eighty_years_go_in_and_come_out_in_flat_memory(small_server):
             done.set()
     assert received.digest() == sent.digest()
     gathered_for_the_cache = 32 << 20
-    assert peak.result() < size / 3 + gathered_for_the_cache
+    assert SANITIZED or peak.result() < size / 3 + gathered_for_the_cache
 
 
 def test_a_body_may_state_its_compression_and_its_charset(hymet, server):

@@ -13,6 +13,7 @@ import subprocess
 import tarfile
 
 import pytest
+from wire import SANITIZED
 
 MIB = 1 << 20
 DAY = "2024-07-01"
@@ -24,7 +25,7 @@ def capped(hymet, *words):
 
     def cap():
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-        if "HYMET_SANITIZED" not in os.environ:  # a sanitiser reserves terabytes
+        if not SANITIZED:  # a sanitiser reserves terabytes
             resource.setrlimit(resource.RLIMIT_DATA, (1024 * MIB,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 

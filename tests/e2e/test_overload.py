@@ -6,7 +6,7 @@ import select
 
 import pytest
 from waiting import eventually
-from wire import Wire, load_long_series, vitals
+from wire import SANITIZED, Wire, load_long_series, vitals
 
 SMALL = "/v1/datasets/long/rows?station=S0001"
 
@@ -99,7 +99,7 @@ def test_4096_connections_are_served_and_the_next_is_refused(server):
         refusal = server.get("/healthz", status=503)
         assert "connections, which is 4096" in refusal.json["detail"]
         assert refusal.headers["Retry-After"] == "1"
-        assert vitals(server)[0] < 4096 * (128 << 10)
+        assert SANITIZED or vitals(server)[0] < 4096 * (128 << 10)
         assert held[0].ask("PUT /v1/files/a", Content_Length=1).send("a").answer()[0] == 201
     finally:
         for wire in held:

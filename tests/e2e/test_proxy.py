@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from proxied_app import DATA, MEGABYTE, app, curl, escaped, eventually, front, is_hit, table  # noqa: F401
+from wire import SANITIZED
 
 # ruff: noqa: F811 (the fixtures are imported)
 
@@ -133,8 +134,7 @@ def test_large_bodies_pass_in_flat_memory(front):
     digest = hashlib.sha256(MEGABYTE * count).hexdigest()
     assert server.request("POST", DATA, [MEGABYTE] * count).json["digest"] == digest
     assert hashlib.sha256(server.get(DATA, do="megabytes", count=count).body).hexdigest() == digest
-    if "asan" not in Path(f"/proc/{server.process.pid}/maps").read_text():
-        assert peak() - before < 50 << 20
+    assert SANITIZED or peak() - before < 50 << 20
 
 
 def test_a_reply_reaches_a_client_that_is_still_sending(front, hymet):

@@ -1,10 +1,13 @@
 """Raw connections, for what a well-behaved client cannot be made to do, and a server's vitals."""
 
 import http.client
+import os
 import re
 import socket
 import struct
 from pathlib import Path
+
+SANITIZED = "HYMET_SANITIZED" in os.environ  # Most of the memory is then the sanitiser's.
 
 
 class Wire:
