@@ -251,8 +251,7 @@ def test_a_large_answer_holds_neither_memory_nor_a_connection(hymet, serve, data
     slow.request("GET", "/v1/sources/large?format=csv")
     answer = slow.getresponse()
     assert rows(server, "small") == [[144.62]]
-    if "sanitize" not in hymet.program.parts:  # the sanitiser keeps freed memory
-        assert SANITIZED or heap_bytes(server.process.pid) - idle < count * width / 2
+    assert SANITIZED or heap_bytes(server.process.pid) - idle < count * width / 2
     assert answer.read().splitlines()[1:] == [
         b"%d,%s" % (n, b"x" * width) for n in range(1, count + 1)
     ]
