@@ -141,6 +141,7 @@ def test_an_older_version_never_becomes_current(hymet):
 def killed_at(hymet, call, number, *words):
     """Returns whether the command got as far as that call."""
     tracer = [*STRACE, "-fqq", "-o/dev/null", f"--inject={call}:signal=KILL:when={number}"]
+    tracer.append("-ETMPDIR=/nonexistent")  # where the thread sanitiser would unlink a file first
     command = [*tracer, f"--trace={call}", hymet.program, *words]
     return subprocess.run(command, env=hymet.env, capture_output=True, check=False).returncode != 0
 
