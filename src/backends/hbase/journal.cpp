@@ -82,10 +82,11 @@ JournalRow Journal::read(std::span<const std::string> slots) const {
   row.version_cell_ = version->second;
   ByteReader in(row.version_cell_);
   if (const std::uint64_t format = in.varint(); format != format_version) {
-    throw Error(Fault::unavailable,
-                fmt::format("the store in HBase is in format {}, and this hymet reads up to format {}",
-                            format, format_version),
-                "Use a newer hymet. The store has not been changed.");
+    throw Error(
+        Fault::unavailable,
+        fmt::format("the store in HBase is in format {}, and this hymet reads up to format {}",
+                    format, format_version),
+        "Use a newer hymet. The store has not been changed.");
   }
   if (!is_restorer_ && !row.slot(gate_slot).published.empty()) throw_gate_shut();
   row.version_ = in.varint();
