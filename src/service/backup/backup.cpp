@@ -71,10 +71,9 @@ void check_descent(const Store& store, const Lineage& lineage, const Folder& fol
 
 /// A repair is logged with the loss itself, so this holds even if `check` was killed just after.
 bool was_repaired_since(const Store& store, const Dataset& dataset, Revision seen) {
-  constexpr Revision page = 4096;
-  for (; seen < dataset.stamp.revision; seen += page) {
+  for (; seen < dataset.stamp.revision; seen += log_page) {
     const std::vector<Commit> commits =
-        store.table->log(dataset, seen, std::min(seen + page, dataset.stamp.revision));
+        store.table->log(dataset, seen, std::min(seen + log_page, dataset.stamp.revision));
     if (std::ranges::count(commits, "repair", &Commit::action) > 0) return true;
   }
   return false;
